@@ -1,0 +1,1 @@
+"""Topic detection and tracking in therapy conversations."""

@@ -1,0 +1,1 @@
+"""Coherence, held-out scores and agreement with a coder."""

@@ -1,0 +1,1 @@
+"""Partially Labeled LDA, fitted by CVB0."""

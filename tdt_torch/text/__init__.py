@@ -1,0 +1,1 @@
+"""Turns in; words, a vocabulary and a sparse corpus out."""

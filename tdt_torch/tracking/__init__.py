@@ -1,0 +1,1 @@
+"""A topic for each turn, and how topics pass between the speakers."""
