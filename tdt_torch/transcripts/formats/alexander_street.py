@@ -1,0 +1,27 @@
+"""Alexander Street's .txt files: `SPEAKER: text` in a fragment of HTML."""
+
+import re
+
+from tdt_torch.transcripts.formats.captions import unescape
+from tdt_torch.transcripts.formats.dialogue import Line
+
+_PARAGRAPH = re.compile(r"(</?(?:p|br|div|h\d)(?:[\s/][^<>]{0,500})?>)", re.IGNORECASE)
+# Tags are named, because `<laughter>` and a bare `<` belong to the speech.
+_TAG = re.compile(
+    r"</?(?:[abiu]|em|strong|span|font|su[bp]|html|head|body)(?:\s\w+=[^<>]{0,500})?>",
+    re.IGNORECASE,
+)
+
+
+def is_html(text: str) -> bool:
+    return bool(re.search(r"(?:^|>) {0,20}<p[\s>]", text[:2000], re.IGNORECASE | re.MULTILINE))
+
+
+def paragraphs(text: str) -> list[Line]:
+    lines, number = [], 1
+    for i, piece in enumerate(_PARAGRAPH.split(text)):
+        paragraph = " ".join(unescape(_TAG.sub("", piece)).split())
+        if i % 2 == 0 and paragraph:
+            lines.append((number, paragraph))
+        number += piece.count("\n")
+    return lines

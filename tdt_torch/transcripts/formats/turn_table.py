@@ -1,0 +1,150 @@
+"""A table with a row for each turn."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.errors import require
+from tdt_torch.transcripts.reading import Reading
+from tdt_torch.transcripts.session_tables import describe_sessions
+from tdt_torch.transcripts.sheets import Sheet
+from tdt_torch.transcripts.spelling import each, fold, seconds
+
+_PER_TURN = ("session", "speaker", "text", "turn", "start", "gold", "annotator")
+
+
+def read(sheet: Sheet) -> Reading:
+    header = sheet.header
+    for what in ("speaker", "text"):
+        require(header.has(what), missing_column(sheet.source, what))
+    positions = {what: header.find(what) for what in _PER_TURN}
+    speech = positions["text"] or 0
+    twins = [name for name in header.names if fold(name) == fold(header.names[speech])]
+    require(len(twins) == 1, f"{sheet.source}: two columns are named {twins[0]}. Rename one.")
+
+    left_out = Counter({"title lines": sheet.title_rows})
+    sheet = _turn_rows(sheet, left_out)
+    require(len(sheet.rows) > 0, f"{sheet.source}: has a header and no turns with a speaker.")
+    session, names = _sessions(sheet)
+    speaker = sheet.cells("speaker")
+    cells = sheet.columns[speech]
+    text = np.array([" ".join(c.split()) if "\n" in c else c.strip() for c in cells], dtype=object)
+
+    # MEMO's summaries and a spreadsheet's totals stand under a session's last turn.
+    last_spoken = np.full(len(names), -1)
+    np.maximum.at(last_spoken, session[speaker != ""], np.flatnonzero(speaker != ""))
+    footer = np.arange(len(session)) > last_spoken[session]
+    repeated = _repeated(sheet, session, speaker, text) & ~footer
+    left_out["rows with no speaker after a session's last turn"] = int(footer.sum())
+    left_out["rows that repeat a turn"] = int(repeated.sum())
+    keep = ~(footer | repeated)
+    sheet, speaker, text = sheet.take(keep), speaker[keep], text[keep]
+    session, kept = pd.factorize(session[keep])
+
+    # Only the first turn is compared, since a copy of the speech would match there too.
+    copies = [i for i, column in enumerate(sheet.columns) if text[0] and column[0] == text[0]]
+    return Reading(
+        sheet.source,
+        describe_sessions(sheet, session, names[kept], [*positions.values(), *copies]),
+        session=session,
+        number=_turn_numbers(sheet, session, speaker),
+        speaker=speaker,
+        text=text,
+        gold=sheet.cells("gold"),
+        start=each(sheet.cells("start"), seconds, float),
+        line=sheet.rows,
+        left_out=left_out,
+        unit=sheet.unit,
+    )
+
+
+def missing_column(source: str, what: str) -> str:
+    return (
+        f"{source}: has no {what} column. Name it `{what}` in the header row, "
+        f"or set data.{what}_column to its name."
+    )
+
+
+def _turn_rows(sheet: Sheet, left_out: Counter[str]) -> Sheet:
+    """Drop empty rows, and the header where tables were pasted one under another."""
+    speaker = sheet.cells("speaker")
+    names, speech = sheet.header.names, sheet.header.find("text") or 0
+    again = speaker == names[sheet.header.find("speaker") or 0]
+    again[again] = each(sheet.columns[speech][again], str.strip) == names[speech]
+    empty = speaker == ""
+    empty[empty] = each(sheet.columns[speech][empty], str.strip) == ""
+    left_out["repeated header rows"] = int(again.sum())
+    left_out["rows with no speaker and no text"] = int(empty.sum())
+    sheet = sheet.take(~(again | empty))
+    # Rows after the last speaker belong to no session, so they need no id.
+    spoken = np.flatnonzero(speaker[~(again | empty)] != "")
+    inside = np.arange(len(sheet.rows)) <= (spoken[-1] if len(spoken) else -1)
+    left_out["rows after the last turn"] = int((~inside).sum())
+    return sheet.take(inside)
+
+
+def _sessions(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's session, and the sessions' names (None for a table of one unnamed session)."""
+    ids = sheet.cells("session")
+    blank = ids == ""
+    if blank.all():
+        return np.zeros(len(ids), dtype=int), np.array([None])
+    if blank.any():
+        known = pd.Series(ids).mask(blank)
+        above = known.ffill()
+        # Merged cells, or an id typed only once, mark the row where each session starts.
+        sure = above.notna() if known.dropna().is_unique else above == known.bfill()
+        silent = (sheet.cells("speaker") == "") & above.notna().to_numpy()
+        sheet.forbid(blank & ~sure.to_numpy() & ~silent, "has no session. Fill it in.")
+        ids = above.to_numpy(dtype=object)
+    session, names = pd.factorize(ids)
+    # `s1` right after `S1` is a slip. Apart, they may be two ids.
+    folded = each(names, fold)
+    if len(set(folded)) < len(names):
+        slips = folded[session[1:]] == folded[session[:-1]]
+        first: dict[str, str] = {}
+        slipped = set(folded[session[1:][slips & (session[1:] != session[:-1])]])
+        spelt = [
+            first.setdefault(f, n) if f in slipped else n
+            for n, f in zip(names, folded, strict=True)
+        ]
+        session, names = pd.factorize(np.array(spelt, dtype=object)[session])
+    return session, names
+
+
+def _repeated(
+    sheet: Sheet, session: np.ndarray, speaker: np.ndarray, text: np.ndarray
+) -> np.ndarray:
+    """Rows that give an earlier row's turn again, for another annotator."""
+    if not sheet.header.has("turn") and not sheet.header.has("annotator"):
+        return np.zeros(len(session), dtype=bool)
+    number, annotator = sheet.cells("turn"), sheet.cells("annotator")
+    rows = pd.DataFrame({"session": session, "number": number, "speaker": speaker, "text": text})
+    numbered = (number != "") & rows.duplicated().to_numpy()
+    # With no numbers, one annotator's second "Mm-hmm" is the same turn as another's second.
+    rows["nth"] = rows.assign(by=annotator).groupby([*rows, "by"], sort=False).cumcount()
+    return numbered | rows.duplicated().to_numpy()
+
+
+def _turn_numbers(sheet: Sheet, session: np.ndarray, speaker: np.ndarray) -> np.ndarray:
+    if not sheet.header.has("turn"):
+        return np.zeros(len(session))
+    number = each(sheet.cells("turn"), _number, float)
+    rows = pd.DataFrame({"session": session, "number": number, "speaker": speaker})
+    if not (rows.dropna().groupby("session")["number"].diff() < 0).any():
+        return np.zeros(len(session))  # already in order
+    sheet.forbid(np.isnan(number), "has no turn number, and the rows are out of order. Add it.")
+    sheet.forbid(
+        rows.duplicated().to_numpy(),
+        "repeats a turn number with other text. If another session starts here, say so in a "
+        "`session` column; otherwise number the turns again.",
+    )
+    return number
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan

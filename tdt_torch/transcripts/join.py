@@ -1,0 +1,201 @@
+"""Joining a study's readings, labels and roles into one table of turns and one of sessions."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts import files
+from tdt_torch.transcripts.labels import commonest_spellings
+from tdt_torch.transcripts.reading import Reading, Session
+from tdt_torch.transcripts.roles import UNKNOWN, assign_roles, personal_names, request_roles
+from tdt_torch.transcripts.session_tables import SessionIndex
+from tdt_torch.transcripts.spelling import fold, fold_label, fold_session, tidy
+from tdt_torch.transcripts.study import Study
+from tdt_torch.transcripts.tables import Transcripts
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The transcripts, with what only `tdt check` may show. Sound only if there is no problem."""
+
+    transcripts: Transcripts
+    speaker: np.ndarray  # of each turn
+    unmatched: list[str]  # sessions that have labels or metadata, and no transcript
+
+
+def join(study: Study) -> Joined | None:
+    """Problems go to `study.problems`. None means that there is no turn at all."""
+    readings = [reading for found in study.readings.values() for reading in found]
+    if not readings:
+        if not study.problems:
+            study.problems.append(
+                InputError(
+                    f"{study.root}: holds no transcript. A table needs `speaker` and `text` "
+                    "columns; docs/input.md shows the other formats."
+                )
+            )
+        return None
+    sessions = [session for reading in readings for session in reading.sessions]
+    names = _session_names(study)
+    _check_settings(study)
+    unmatched = _attach_tables(study, sessions, names)
+    for reading in readings:
+        with study.noting_problems():
+            _check_turn_lengths(reading)
+
+    turns = _turns(readings)
+    speaker = turns["speaker"].to_numpy(dtype=object)
+    with study.noting_problems():
+        turns["role"] = assign_roles(turns["session"].to_numpy(), speaker, names, study.roles)
+        if (turns["role"] == UNKNOWN).any():
+            raise request_roles(turns, names, study.roles)
+
+    left_out = Counter(study.skipped.values())
+    for reading in readings:
+        left_out.update(reading.left_out)
+    left_out["labelled sessions with no transcript"] = len(unmatched)
+    left_out["turns with no speaker (kept, as other)"] = int((speaker == "").sum())
+    labels, kinds = _labels(sessions)
+    from_file = [session.name is None for session in sessions]
+    transcripts = Transcripts(
+        turns=turns.drop(columns="speaker"),
+        sessions=pd.DataFrame({"session": names, "labels": labels, "from_file": from_file}),
+        metadata=_metadata(sessions),
+        label_kinds=kinds,
+        speaker_names=personal_names(pd.unique(speaker)),
+        left_out=dict(+left_out),
+    )
+    return Joined(transcripts, speaker, unmatched)
+
+
+def _session_names(study: Study) -> list[str]:
+    # Zoom gives every meeting's transcript the same name, in a folder of its own.
+    folders: dict[str, set[Path]] = defaultdict(set)
+    for path in study.readings:
+        folders[files.stem(path)].add(path.parent)
+    names, sources = [], {}
+    for path, readings in study.readings.items():
+        stem = files.stem(path)
+        if len(folders[stem]) > 1:
+            stem = (path.parent.relative_to(study.root) / stem).as_posix()
+        stem = tidy(stem.encode(errors="replace").decode())
+        several = sum(len(reading.sessions) for reading in readings) > 1
+        for reading in readings:
+            firsts = reading.line[np.unique(reading.session, return_index=True)[1]]
+            for session, line in zip(reading.sessions, firsts.tolist(), strict=True):
+                name = session.name or (f"{stem}/{session.part}" if several else stem)
+                if name in sources:
+                    study.problems.append(
+                        InputError(
+                            f"{reading.source}, {reading.unit} {line}: has the same session as "
+                            f"{sources[name]}. Remove one if it is a copy, or rename the session."
+                        )
+                    )
+                sources[name] = reading.source
+                names.append(name)
+    return names
+
+
+def _check_settings(study: Study) -> None:
+    """A misspelt column must not pass as a column that is absent."""
+    for key, name in vars(study.options).items():
+        if key.endswith("_column") and name and key not in study.settings_met:
+            study.problems.append(
+                InputError(
+                    f"{study.root}: no table has the column `{name}` that data.{key} names. "
+                    "Correct it, or give the table that has it as data.labels."
+                )
+            )
+
+
+def _attach_tables(study: Study, sessions: list[Session], names: list[str]) -> list[str]:
+    """Add the session tables' labels and metadata, and return the ids that match nothing."""
+    tables = study.session_tables
+    labelled = [source for source, rows in tables.items() if any(row.labels for row in rows)]
+    if len(labelled) > 1:
+        study.problems.append(
+            InputError(f"{' and '.join(labelled)} each hold labels. Choose one with data.labels.")
+        )
+    index = SessionIndex(names)
+    pdfs = {fold_session(p.stem): p for p in study.skipped if files.ending(p) == ".pdf"}
+    unmatched = []
+    for source, rows in tables.items():
+        matched = False
+        for row in rows:
+            name = row.name or ""
+            found = index.find(name)
+            if len(found) == 1:
+                matched = True
+                sessions[found[0]].labels += row.labels
+                own = sessions[found[0]].metadata
+                own |= {k: v for k, v in row.metadata.items() if v or k not in own}
+            elif found:
+                problem = f"{source}: one id fits several sessions, such as 7 for 07 and 007."
+                study.problems.append(InputError(f"{problem} Write the ids in full."))
+            elif pdf := pdfs.get(fold_session(name)):
+                problem = f"{pdf}: has labels, and a PDF cannot be read. Save it as .docx or .txt."
+                study.problems.append(InputError(problem))
+            else:
+                unmatched.append(name)
+        if not matched and (source in labelled or study.options.labels):
+            study.problems.append(
+                InputError(
+                    f"{source}: none of its sessions has a transcript. Its ids must be those of "
+                    "the `session` column, or the files' names less the ending."
+                )
+            )
+    return unmatched
+
+
+def _check_turn_lengths(reading: Reading) -> None:
+    lengths = np.fromiter(map(len, reading.text), dtype=int)
+    require(
+        lengths.max() <= files.MAX_TURN_CHARACTERS,
+        f"{reading.source}, {reading.unit} {reading.line[lengths.argmax()]}: a turn is over the "
+        f"limit of {files.MAX_TURN_CHARACTERS:,} characters. Check that its speakers are marked.",
+    )
+
+
+def _turns(readings: list[Reading]) -> pd.DataFrame:
+    offsets = np.cumsum([0, *(len(reading.sessions) for reading in readings)])
+    session = np.concatenate([r.session + o for r, o in zip(readings, offsets, strict=False)])
+    row = np.lexsort((np.concatenate([reading.number for reading in readings]), session))
+    session = session[row]
+    columns = {
+        name: np.concatenate([getattr(reading, name) for reading in readings])[row]
+        for name in ("text", "gold", "start", "speaker")
+    }
+    turn = np.arange(len(row)) - np.searchsorted(session, session) + 1
+    return pd.DataFrame({"session": session, "turn": turn, "role": UNKNOWN, **columns, "row": row})
+
+
+def _labels(sessions: list[Session]) -> tuple[list[tuple[str, ...]], dict[str, str]]:
+    """Each session's labels in one spelling, and each label's commonest kind."""
+    uses = Counter(use for session in sessions for use in dict.fromkeys(session.labels))
+    spelling = commonest_spellings(label for label, _ in uses.elements())
+    names = {label: spelling[fold_label(label)] for label, _ in uses}
+    kinds: dict[str, str] = {}
+    for (label, kind), _ in uses.most_common():
+        kinds.setdefault(names[label], kind)
+    labels = [tuple(sorted({names[label] for label, _ in session.labels})) for session in sessions]
+    return labels, dict(sorted(kinds.items()))
+
+
+def _metadata(sessions: list[Session]) -> pd.DataFrame:
+    """Text columns, in which `CBT` and `cbt` are one group."""
+    names: dict[str, str] = {}
+    for name in dict.fromkeys(name for session in sessions for name in session.metadata):
+        names[name] = next((known for known in names.values() if fold(known) == fold(name)), name)
+    rows = [{names[name]: value for name, value in s.metadata.items()} for s in sessions]
+    columns = {}
+    for name in dict.fromkeys(names.values()):
+        values = [row.get(name, "") for row in rows]
+        spelling: dict[str, str] = {}
+        spelt = {v: spelling.setdefault(fold(v), v) for v, _ in Counter(values).most_common()}
+        if any(values):
+            columns[name] = [spelt[value] for value in values]
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(sessions)))

@@ -1,0 +1,185 @@
+"""From speakers to roles: by the user's table, else by a usual name, and never by a guess."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts.session_tables import SessionIndex
+from tdt_torch.transcripts.sheets import Sheet
+from tdt_torch.transcripts.speakers import is_anonymous, speaker_key, usual_role
+from tdt_torch.transcripts.spelling import fold, from_spreadsheet_text, spreadsheet_column
+from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, THIRD_PARTY
+
+UNKNOWN = -1
+SPEECH = "speech"  # the user's word for a "speaker" that is only words before a colon
+
+
+class RolesNeeded(InputError):
+    """Some speakers have no role. `table` is for the user to fill in; the message names nobody."""
+
+    def __init__(self, message: str, table: pd.DataFrame) -> None:
+        super().__init__(message)
+        self.table = table
+
+    def __reduce__(self) -> tuple[type, tuple[str, pd.DataFrame]]:
+        return RolesNeeded, (str(self), self.table)  # a sweep's workers send errors home
+
+
+@dataclass(frozen=True)
+class GivenRole:
+    session: str  # empty for all
+    speaker: str
+    role: str  # one of ROLES, or SPEECH
+    place: str
+
+
+def read_roles(sheet: Sheet) -> list[GivenRole]:
+    """The rows that are filled in."""
+    given = []
+    rows = zip(sheet.cells("session"), sheet.cells("person"), sheet.cells("role"), strict=True)
+    for index, (session, speaker, word) in enumerate(rows):
+        if not word:
+            continue
+        place, role = sheet.place(index), usual_role(word)
+        require(bool(speaker), f"{place}: has a role and no speaker. Fill in the speaker.")
+        require(
+            role is not None or fold(word) == SPEECH,
+            f"{place}: the role must be patient, counselor or other.",
+        )
+        session, speaker = from_spreadsheet_text(session), from_spreadsheet_text(speaker)
+        given.append(GivenRole(session, speaker, SPEECH if role is None else ROLES[role], place))
+    return given
+
+
+def assign_roles(
+    session: np.ndarray, speaker: np.ndarray, names: list[str], given: Iterable[GivenRole]
+) -> np.ndarray:
+    """Each turn's role, or UNKNOWN."""
+    table = _lookup(given, SessionIndex(names))
+    codes, speakers = pd.factorize(speaker)
+    pair_of_turn, pairs = pd.factorize(session * len(speakers) + codes)
+    casts: list[dict[str, int | None]] = [{} for _ in names]
+    members = [(pair // len(speakers), speakers[pair % len(speakers)]) for pair in pairs.tolist()]
+    for position, name in members:
+        key = speaker_key(name)
+        usual = usual_role(name) if name else THIRD_PARTY
+        casts[position][key] = table.get((position, key), table.get((None, key), usual))
+    roles = [_role_in(casts[position], speaker_key(name)) for position, name in members]
+    return np.array(roles, dtype=np.int8)[pair_of_turn]
+
+
+def _lookup(given: Iterable[GivenRole], index: SessionIndex) -> dict[tuple[int | None, str], int]:
+    table: dict[tuple[int | None, str], int] = {}
+    for row in given:
+        if row.role == SPEECH:
+            continue
+        sessions: list[int | None] = [*index.find(row.session)] if row.session else [None]
+        require(len(sessions) <= 1, f"{row.place}: fits several sessions. Write the id in full.")
+        for session in sessions:
+            role = ROLES.index(row.role)
+            require(
+                table.setdefault((session, speaker_key(row.speaker)), role) == role,
+                f"{row.place}: gives a speaker a second, different role. Keep one.",
+            )
+    return table
+
+
+def _role_in(cast: dict[str, int | None], key: str) -> int:
+    role = cast[key]
+    if role is not None:
+        return role
+    roles = set(cast.values())
+    # C is the client beside a therapist and the counselor beside a patient. Beside P, who may be
+    # a psychologist, it could be either.
+    if key == "c" and (PATIENT in roles) != (COUNSELOR in roles) and "p" not in cast:
+        return COUNSELOR if PATIENT in roles else PATIENT
+    if key == "ellie" and cast.keys() == {"ellie", "participant"}:  # DAIC-WOZ's interviewer
+        return COUNSELOR
+    return UNKNOWN
+
+
+def personal_names(speakers: Iterable[str]) -> frozenset[str]:
+    """The speakers that may be a person's name, with the Ann of `Therapist (Ann)`."""
+    names = set()
+    for speaker in speakers:
+        if usual_role(speaker) is not None:
+            names.update(name for name in re.findall(r"\(([^()]+)\)", speaker) if name.istitle())
+        elif speaker:
+            names.add(speaker)
+    return frozenset(names)
+
+
+def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole]) -> RolesNeeded:
+    """Ask about the speakers of UNKNOWN role, with evidence that quotes no speech."""
+    turns = turns[turns["session"].isin(turns["session"][turns["role"] == UNKNOWN])]
+    words = turns["text"].str.count(" ") + (turns["text"] != "")
+    turns = turns.assign(
+        key=turns["speaker"].map(speaker_key),
+        words=words,
+        all_words=words.groupby(turns["session"]).transform("sum"),
+        asks=turns["text"].str.contains("?", regex=False),
+        opens=turns["turn"] == 1,
+    )[turns["role"] == UNKNOWN]
+    parts = turns.groupby(["session", "key"], sort=False).agg(
+        speaker=("speaker", "first"),
+        turns=("turn", "size"),
+        words=("words", "sum"),
+        all_words=("all_words", "first"),
+        asks=("asks", "sum"),
+        opens=("opens", "sum"),
+    )
+    parts = parts.reset_index().assign(name=lambda parts: [names[i] for i in parts["session"]])
+    # A name is one person throughout, while `Speaker 1` needs a row for each session.
+    parts["scope"] = parts["name"].where(parts["speaker"].map(is_anonymous), "")
+    groups = parts.groupby(["scope", "key"], sort=False)
+    totals = groups[["turns", "words", "all_words", "asks", "opens"]].sum()
+    asked = pd.DataFrame(
+        {
+            "session": groups["scope"].first(),
+            "speaker": groups["speaker"].first(),
+            "role": "",
+            "turns": totals["turns"],
+            "share_of_words": (totals["words"] / totals["all_words"].clip(lower=1)).round(2),
+            "share_of_turns_that_ask": (totals["asks"] / totals["turns"]).round(2),
+            "sessions_opened": totals["opens"],
+            "sessions": groups.size(),
+            "appears_in": groups["name"].agg(lambda names: "; ".join(names.iloc[:5])),
+        }
+    ).astype(object)
+    rows = dict.fromkeys((row.session, row.speaker, row.role) for row in given)
+    filled = pd.DataFrame(list(rows), columns=["session", "speaker", "role"], dtype=object)
+    return RolesNeeded(
+        f"Unknown speakers: {len(asked):,} need a role (patient, counselor or other), "
+        "given in a table as data.roles.",
+        pd.concat([asked, filled], ignore_index=True).fillna(""),
+    )
+
+
+def write_roles_request(error: RolesNeeded, folder: Path | None = None) -> Path:
+    """Write the table to fill in as roles.csv, or roles-2.csv and so on, in the current folder."""
+    table = error.table.apply(spreadsheet_column)
+    content = table.to_csv(index=False).encode("utf-8-sig")  # Excel needs the mark
+    folder = folder or Path.cwd()
+    numbers = count(1)
+    while True:
+        number = next(numbers)
+        path = folder / ("roles.csv" if number == 1 else f"roles-{number}.csv")
+        try:
+            with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(content)
+            return path
+        except FileExistsError:
+            if path.is_file() and os.access(path, os.R_OK) and path.read_bytes() == content:
+                return path  # the same request, still unanswered
+        except OSError as failure:
+            raise InputError(
+                f"{error} It cannot be written in {folder} ({failure.strerror}): "
+                "run from a folder that you can write to."
+            ) from None

@@ -1,0 +1,231 @@
+"""Tables of text cells, from CSV, TSV, XLSX or a DataFrame, wherever the header stands."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts import files
+from tdt_torch.transcripts.columns import Header
+from tdt_torch.transcripts.options import DataOptions
+from tdt_torch.transcripts.spelling import each, tidy
+
+_TITLE_ROWS = 30  # how far down a header is looked for
+_SPARE_COLUMNS = 1  # to catch cells beyond the header's last
+
+
+@dataclass(frozen=True)
+class Sheet:
+    source: str  # how messages name it
+    header: Header
+    columns: list[np.ndarray]  # of str
+    rows: np.ndarray  # each row's number, as a spreadsheet shows it
+    title_rows: int = 0
+    name: str = ""  # in a workbook
+    unit: str = "row"
+
+    def cells(self, what: str) -> np.ndarray:
+        """The tidied column that holds `what`; empty cells if there is none."""
+        column = self.header.find(what)
+        if column is None:
+            return np.full(len(self.rows), "", dtype=object)
+        return each(self.columns[column], tidy)
+
+    def place(self, index: int) -> str:
+        return f"{self.source}, {self.unit} {self.rows[index]}"
+
+    def forbid(self, wrong: np.ndarray, message: str) -> None:
+        if wrong.any():
+            raise InputError(f"{self.place(int(wrong.argmax()))}: {message}")
+
+    def take(self, keep: np.ndarray) -> "Sheet":
+        if keep.all():
+            return self
+        columns = [column[keep] for column in self.columns]
+        return Sheet(**vars(self) | {"columns": columns, "rows": self.rows[keep]})
+
+
+def read_sheets(path: Path, options: DataOptions) -> list[Sheet | None]:
+    """A file's tables, with None for each that has no known header."""
+    if files.ending(path) == ".xlsx":
+        return _from_workbook(path, options)
+    return [from_text(files.read_text(path), str(path), options)]
+
+
+def read_sheet(path: Path, options: DataOptions, kind: str, columns: str) -> Sheet:
+    """The table of one kind in a file that a setting names."""
+    for sheet in read_sheets(path, options):
+        if sheet and sheet.header.kind() == kind:
+            return sheet
+    raise InputError(f"{path}: needs a header row that names the columns {columns}.")
+
+
+def from_text(
+    text: str, source: str, options: DataOptions, separators: str = ",\t;|", sure: bool = False
+) -> Sheet | None:
+    """`sure` is for text that may be speech, where a session column alone makes no header."""
+    lines = text[:200_000].split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+    found = _best_header(
+        (
+            (row, separator, _split(line, separator))
+            for row, line in enumerate(lines)
+            for separator in separators
+            if separator in line
+        ),
+        options,
+    )
+    if found is None or (sure and not _is_full(found[2])):
+        return None
+    top, separator, header = found
+    body = text[sum(len(line) + 1 for line in lines[:top]) :]
+    # Most programs but Excel write tab-separated text with no quoting at all.
+    plain = separator == "\t" and _bad_quote(body, separator) is not None
+    width = len(header.names)
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=separator,
+            names=range(width + _SPARE_COLUMNS),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
+        )
+    except pd.errors.ParserError as error:
+        _refuse_bad_quote(body, separator, source, top)
+        line = re.search(r"in line (\d+)", str(error))
+        place = f"{source}, row {top + int(line[1])}" if line else source
+        raise InputError(f"{place}: {_too_wide(separator)}") from None
+    if len(frame) != body.count("\n") + (not body.endswith("\n")):
+        _refuse_bad_quote(body, separator, source, top)  # it may have swallowed rows
+    columns = [frame[column].to_numpy()[1:] for column in frame]
+    sheet = _sheet(source, header, columns, lines[:top])
+    beyond = each(sheet.columns[width], str.strip) != ""
+    sheet.forbid(beyond, _too_wide(separator))
+    return Sheet(**vars(sheet) | {"columns": sheet.columns[:width]})
+
+
+def from_frame(frame: pd.DataFrame, source: str, options: DataOptions) -> Sheet:
+    header = Header([str(name) for name in frame.columns], options)
+    columns = []
+    for _, column in frame.items():
+        cells = column.to_numpy(dtype=object, na_value="")
+        if pd.api.types.infer_dtype(cells) != "string":
+            cells = np.array([cell_text(cell, options) for cell in cells], dtype=object)
+        columns.append(cells)
+    return Sheet(source, header, columns, np.arange(1, len(frame) + 1))
+
+
+def cell_text(value: object, options: DataOptions) -> str:
+    """A typed cell as it would stand in a CSV."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return options.label_separator.join(cell_text(item, options) for item in value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def _from_workbook(path: Path, options: DataOptions) -> list[Sheet | None]:
+    import openpyxl
+
+    grids = {}
+    with files.opening_office(path), path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and validation, which are not read
+        for page in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            page.reset_dimensions()  # some programs state too small a range
+            grids[page.title] = [_row_text(row, options) for row in page.values]
+    sheets: list[Sheet | None] = []
+    for name, grid in grids.items():
+        if not any(grid):
+            continue
+        found = _best_header(((i, "", row) for i, row in enumerate(grid[:_TITLE_ROWS])), options)
+        if found is None:
+            sheets.append(None)
+            continue
+        top, _, header = found
+        columns = [
+            np.array([row[i] if i < len(row) else "" for row in grid[top + 1 :]], dtype=object)
+            for i in range(len(header.names))
+        ]
+        source = f"{path}, sheet {name}" if len(grids) > 1 else str(path)
+        sheets.append(_sheet(source, header, columns, map("".join, grid[:top]), name))
+    require(bool(sheets), f"{path}: is empty. Remove or replace it.")
+    return sheets
+
+
+def _row_text(row: Sequence[object], options: DataOptions) -> list[str]:
+    # Formatting alone can stretch a row to 16,384 empty cells.
+    width = next((i for i in range(len(row), 0, -1) if row[i - 1] is not None), 0)
+    return [cell_text(cell, options) for cell in row[:width]]
+
+
+def _sheet(
+    source: str, header: Header, columns: list[np.ndarray], titles: Iterable[str], name: str = ""
+) -> Sheet:
+    above = [bool(title.strip(" \t,;")) for title in titles]
+    rows = np.arange(len(columns[0])) + len(above) + 2
+    return Sheet(source, header, columns, rows, sum(above), name)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+
+
+def _best_header(
+    candidates: Iterable[tuple[int, str, list[str]]], options: DataOptions
+) -> tuple[int, str, Header] | None:
+    """The first full header, or failing that the first row that names a session column."""
+    weak = None
+    for row, separator, cells in candidates:
+        header = Header([tidy(cell) for cell in cells], options)
+        if not header.kind():
+            continue
+        if _is_full(header):
+            return row, separator, header
+        weak = weak or (row, separator, header)  # it may be a title, such as "Session, 3"
+    return weak
+
+
+def _is_full(header: Header) -> bool:
+    return header.kind() != "sessions" or bool(header.label_columns())
+
+
+def _bad_quote(text: str, separator: str) -> int | None:
+    """Where a quotation mark opens a cell and does not close it."""
+    if '"' not in text:
+        return None
+    s = re.escape(separator)
+    cell = rf' *+(?:"(?:[^"]++|"")*+" *+|[^{s}\n"][^{s}\n]*+|)'
+    if separator != "\t":
+        cell = rf'(?:{cell}(?=[{s}\n])| *+"[^"\n]*+"[^{s}\n]*+)'  # `"Never" he said` does no harm
+    good = re.match(rf"(?:{cell}[{s}\n])*+", text + "\n")
+    return good.end() if good and good.end() <= len(text) else None
+
+
+def _refuse_bad_quote(text: str, separator: str, source: str, top: int) -> None:
+    position = _bad_quote(text, separator)
+    if position is not None and separator != "\t":
+        line = top + text.count("\n", 0, position) + 1
+        raise InputError(
+            f"{source}, line {line}: a quotation mark opens a cell and does not close it. "
+            "Close it, or save the table from a spreadsheet."
+        ) from None
+
+
+def _too_wide(separator: str) -> str:
+    return f"has more cells than the header. Put a cell that holds {separator!r} in double quotes."

@@ -1,0 +1,72 @@
+"""When two spellings are one thing: names, session ids, times, and text in a spreadsheet."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--", "\u200b\u200e\u200f\ufeff\u00ad")
+# Apostrophes count too, so that text which already starts with one comes back unchanged.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_FILE_ENDING = re.compile(
+    r"([._ ]transcript)?(\.(txt|docx?|vtt|srt|csv|tsv|xlsx|jsonl?|html?|pdf)(\.gz)?)?$"
+)
+_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d+)?)|(\d{1,12}(?:\.\d+)?)")
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(name: str) -> str:
+    """One form for names that differ in letter case, spacing or typography."""
+    return " ".join(unicodedata.normalize("NFKC", name).translate(_PUNCTUATION).casefold().split())
+
+
+def fold_label(label: str) -> str:
+    return fold(label).replace(" ", "")
+
+
+def fold_session(session: str) -> str:
+    """One form for `007`, Excel's `7` and `007.txt`."""
+    name = _FILE_ENDING.sub("", fold(session).replace("\\", "/"), count=1)
+    number = re.fullmatch(r"(\d+)(?:[.,]0+)?", name)
+    return (number[1].lstrip("0") or "0") if number else name
+
+
+def seconds(time: str) -> float:
+    """`75.5`, `1:15.5` or `0:01:15,5` as seconds; NaN for anything else."""
+    clock = _CLOCK.fullmatch(time.strip("[]() ").replace(",", "."))
+    if not clock:
+        return math.nan
+    hours, minutes, rest, plain = clock.groups()
+    return float(plain) if plain else int(hours or 0) * 3600 + int(minutes) * 60 + float(rest)
+
+
+def each(cells: np.ndarray, convert: Callable[[str], Any], dtype: type = object) -> np.ndarray:
+    """Convert a column, calling `convert` once for each distinct cell."""
+    codes, distinct = pd.factorize(cells)
+    return np.array([convert(cell) for cell in distinct], dtype=dtype)[codes]
+
+
+def spreadsheet_text(value: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{value}" if _FORMULA.match(value) else value
+
+
+def spreadsheet_column(values: pd.Series) -> pd.Series:
+    """`spreadsheet_text` for a whole column. Numbers and missing values stay as they are."""
+    risky = [text for text in values.unique() if isinstance(text, str) and _FORMULA.match(text)]
+    if not risky:
+        return values
+    values = values.astype(object)
+    return values.mask(values.isin(risky), values.map({t: spreadsheet_text(t) for t in risky}))
+
+
+def from_spreadsheet_text(cell: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -1,0 +1,194 @@
+"""Reading every file of a study, each by its format, and noting those that fail."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts import files, sheets
+from tdt_torch.transcripts.formats import (
+    alexander_street,
+    captions,
+    dialogue,
+    json_files,
+    otter,
+    turn_table,
+    word,
+)
+from tdt_torch.transcripts.options import DataOptions
+from tdt_torch.transcripts.reading import Reading, Session
+from tdt_torch.transcripts.roles import SPEECH, GivenRole, read_roles
+from tdt_torch.transcripts.session_tables import read_session_table
+from tdt_torch.transcripts.sheets import Sheet
+from tdt_torch.transcripts.speakers import speaker_key
+
+SAMPLE = Path(__file__).parent / "sample" / "sessions.csv"
+
+
+@dataclass
+class Study:
+    """All that the files hold, before it is joined."""
+
+    root: Path
+    options: DataOptions
+    readings: dict[Path, list[Reading]] = field(default_factory=dict)
+    session_tables: dict[str, list[Session]] = field(default_factory=dict)  # by source
+    roles: list[GivenRole] = field(default_factory=list)
+    known: dict[str, bool] = field(default_factory=dict)  # see dialogue.Known
+    skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
+    settings_met: set[str] = field(default_factory=set)
+    problems: list[InputError] = field(default_factory=list)
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        """Go on after a problem, so that `tdt check` can list them all."""
+        try:
+            yield
+        except InputError as problem:
+            self.problems.append(problem)
+
+
+def data_path(options: DataOptions) -> Path:
+    if options.path is None:
+        require(
+            options.preset is None,
+            f"data={options.preset} needs data.path: set it to your copy of the corpus.",
+        )
+        return SAMPLE
+    path = Path(options.path).expanduser()
+    require(path.exists(), f"{path}: no such file or folder. Check data.path.")
+    return path
+
+
+def named_tables(options: DataOptions) -> dict[str, Path]:
+    """The files that data.labels and data.roles name."""
+    names = {"labels": options.labels, "roles": options.roles}
+    paths = {key: Path(name).expanduser() for key, name in names.items() if name}
+    for key, path in paths.items():
+        require(path.is_file(), f"{path}: no such file. Check data.{key}.")
+    return paths
+
+
+def start_study(root: Path, options: DataOptions) -> Study:
+    """A study with only the tables that the settings name."""
+    study, named = Study(root, options), named_tables(options)
+    for key, kind, columns in [
+        ("labels", "sessions", "`session` and `labels`"),
+        ("roles", "roles", "`session`, `speaker` and `role`"),
+    ]:
+        if key in named:
+            with study.noting_problems():
+                _add_side_table(study, sheets.read_sheet(named[key], options, kind, columns))
+    return study
+
+
+def read_study(options: DataOptions) -> Study:
+    root = data_path(options)
+    study = start_study(root, options)
+    paths, study.skipped = files.list_files(root)
+    named = {path.resolve() for path in named_tables(options).values()}
+    # Tables go first, since a roles table helps to tell speakers from speech.
+    for path in sorted(paths, key=lambda path: not _may_hold_roles(path)):
+        # A workbook can hold both the turns and the labels.
+        if named and path.resolve() in named and files.ending(path) != ".xlsx":
+            study.skipped[path] = "tables of labels, roles or merges"
+            continue
+        with study.noting_problems():
+            _read_file(study, path)
+    study.readings = {path: study.readings[path] for path in paths if path in study.readings}
+    return study
+
+
+def _may_hold_roles(path: Path) -> bool:
+    return files.ending(path) in files.TABLE_ENDINGS or "role" in path.name.lower()
+
+
+def _read_file(study: Study, path: Path) -> None:
+    ending, source, options = files.ending(path), str(path), study.options
+    require(
+        ending in files.READABLE,
+        f"{path}: this kind of file cannot be read. Save it as "
+        f"{files.SAVE_AS.get(ending, '.docx, .txt or .csv')}, or move it out of the folder.",
+    )
+    if ending in files.TABLE_ENDINGS:
+        return _add_sheets(study, path, sheets.read_sheets(path, options))
+    text = word.read_text(path) if ending == ".docx" else files.read_text(path)
+    if ending in files.JSON_ENDINGS:
+        study.readings[path] = [json_files.read(text, source, options)]
+        study.settings_met.update(vars(options))  # each record has its own keys
+    elif ending in (".txt", ".docx") and (sheet := _table_in(text, source, options)):
+        _add_sheets(study, path, [sheet])
+    else:
+        study.readings[path] = [_read_lines(text, source, ending, study.known)]
+    return None
+
+
+def _table_in(text: str, source: str, options: DataOptions) -> Sheet | None:
+    """Excel saves a table as .txt with tabs. Commas count only in a first line."""
+    first_line = text[:1000].lstrip().partition("\n")[0]
+    separators = "\t" if ":" in first_line else "\t" + "".join(set(",;") & set(first_line))
+    if not any(separator in text[:5000] for separator in separators):
+        return None
+    return sheets.from_text(text, source, options, separators, sure=True)
+
+
+def _read_lines(text: str, source: str, ending: str, known: dialogue.Known) -> Reading:
+    if ending == ".txt" and alexander_street.is_html(text):
+        return dialogue.read(alexander_street.paragraphs(text), source, known)
+    numbered = enumerate(map(str.strip, text.split("\n")), 1)
+    lines = [(number, line) for number, line in numbered if line]
+    timed = any(captions.TIMING.match(line) and line[-1].isdigit() for _, line in lines[:10])
+    if timed or ending in (".vtt", ".srt"):
+        return captions.read(lines, source, known, word=ending == ".docx")
+    if headers := otter.find_headers(lines, known):
+        return otter.read(lines, headers, source)
+    return dialogue.read(lines, source, known)
+
+
+def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
+    known = [sheet for sheet in found if sheet]
+    require(
+        bool(known),
+        f"{path}: no header row names a speaker and a text column. Name them `speaker` and "
+        "`text`, or set data.speaker_column and data.text_column.",
+    )
+    for sheet in known:
+        kind = sheet.header.kind()
+        if kind == "turns" or (kind == "sessions" and _is_turn_table(sheet)):
+            study.readings.setdefault(path, []).append(read_turns(study, sheet))
+        elif not (study.options.labels if kind == "sessions" else study.options.roles):
+            _add_side_table(study, sheet)
+    if path in study.readings:
+        unknown = len(found) - len(known)
+        study.readings[path][0].left_out["sheets with no known header"] = unknown
+    else:
+        study.skipped[path] = "tables of labels, roles or merges"
+
+
+def read_turns(study: Study, sheet: Sheet) -> Reading:
+    reading = turn_table.read(sheet)
+    study.settings_met |= sheet.header.settings_met()
+    for session in reading.sessions:
+        session.part = sheet.name
+    return reading
+
+
+def _is_turn_table(sheet: Sheet) -> bool:
+    """Whether a table that names sessions is really turns, under an unusual column name."""
+    if sheet.header.has("person") and not sheet.header.label_columns():
+        return True
+    ids = sheet.cells("session" if sheet.header.has("session") else "id")
+    spoken = sheet.header.has("speaker") or sheet.header.has("text")
+    repeats = len(set(ids[ids != ""])) < (ids != "").sum()
+    return (repeats and spoken) or (not sheet.header.label_columns() and (repeats or spoken))
+
+
+def _add_side_table(study: Study, sheet: Sheet) -> None:
+    if sheet.header.kind() == "sessions":
+        study.session_tables[sheet.source] = read_session_table(sheet)
+        study.settings_met |= sheet.header.settings_met()
+    elif sheet.header.kind() == "roles":
+        roles = read_roles(sheet)
+        study.roles += roles
+        study.known |= {speaker_key(row.speaker): row.role != SPEECH for row in roles}
