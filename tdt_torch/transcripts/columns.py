@@ -88,7 +88,7 @@ class Header:
             return "turns"
         if self.has("person", "role"):
             return "roles"
-        if self.has("merge_from", "merge_into"):
+        if self.has("merge_from", "merge_into") and not self.has("session"):
             return "merges"
         if self.has("session") or self.has("id"):
             return "sessions"

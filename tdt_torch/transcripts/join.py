@@ -66,7 +66,7 @@ def join(study: Study) -> Joined | None:
         sessions=pd.DataFrame({"session": names, "labels": labels, "from_file": from_file}),
         metadata=_metadata(sessions),
         label_kinds=kinds,
-        speaker_names=personal_names(pd.unique(speaker)),
+        speaker_names=personal_names(set(speaker).union(*(r.names for r in readings))),
         left_out=dict(+left_out),
     )
     return Joined(transcripts, speaker, unmatched)

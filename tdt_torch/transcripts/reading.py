@@ -33,6 +33,7 @@ class Reading:
     line: np.ndarray
     left_out: Counter[str]
     unit: str = "line"
+    names: frozenset[str] = frozenset()  # speakers that a `role` column has replaced
 
 
 @dataclass(slots=True)

@@ -155,7 +155,7 @@ def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
     )
     for sheet in known:
         kind = sheet.header.kind()
-        if kind == "turns" or (kind == "sessions" and _is_turn_table(sheet)):
+        if _is_turn_table(sheet):
             study.readings.setdefault(path, []).append(read_turns(study, sheet))
         elif not (study.options.labels if kind == "sessions" else study.options.roles):
             _add_side_table(study, sheet)
@@ -175,13 +175,17 @@ def read_turns(study: Study, sheet: Sheet) -> Reading:
 
 
 def _is_turn_table(sheet: Sheet) -> bool:
-    """Whether a table that names sessions is really turns, under an unusual column name."""
-    if sheet.header.has("person") and not sheet.header.label_columns():
-        return True
-    ids = sheet.cells("session" if sheet.header.has("session") else "id")
-    spoken = sheet.header.has("speaker") or sheet.header.has("text")
-    repeats = len(set(ids[ids != ""])) < (ids != "").sum()
-    return (repeats and spoken) or (not sheet.header.label_columns() and (repeats or spoken))
+    """Turns under an unusual column name must not pass for a table of labels or roles."""
+    header, kind = sheet.header, sheet.header.kind()
+    ids = sheet.cells("session" if header.has("session") else "id")
+    if kind == "roles":
+        people = [row for row in zip(ids, sheet.cells("person"), strict=True) if row[1]]
+        return len(people) > 2 * len(set(people))
+    if kind == "sessions":
+        repeats = len(set(ids[ids != ""])) < (ids != "").sum()
+        spoken = header.has("speaker") or header.has("text")
+        return repeats and (spoken or not header.label_columns())
+    return kind == "turns"
 
 
 def _add_side_table(study: Study, sheet: Sheet) -> None:

@@ -15,7 +15,7 @@ Line = tuple[int, str]  # its number, and its text: stripped and not empty
 Known = Mapping[str, bool]  # from the roles table: whether a speaker's key is a speaker at all
 
 CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,3})?"
-_TIME = rf"(?:\d{{1,3}}:\d|[\[(])(?:[\d:.,]|\s?(?:-+>?|–)\s?(?=\d)){{1,30}}+(?: ?[AP]M)?[\])]?"
+_TIME = rf"[\[(]?{CLOCK}(?:\s?[AP]M)?(?:\s?(?:-+>?|–)\s?{CLOCK})?[\])]?"
 _PREFIX = re.compile(
     rf"""(?:\d{{1,5}}[.)]?\s+)?  # a line number
     (?:(?P<before>{_TIME})[\s:|–-]{{0,9}})?

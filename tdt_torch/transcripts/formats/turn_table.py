@@ -9,6 +9,7 @@ from tdt_torch.errors import require
 from tdt_torch.transcripts.reading import Reading
 from tdt_torch.transcripts.session_tables import describe_sessions
 from tdt_torch.transcripts.sheets import Sheet
+from tdt_torch.transcripts.speakers import usual_role
 from tdt_torch.transcripts.spelling import each, fold, seconds
 
 _PER_TURN = ("session", "speaker", "text", "turn", "start", "gold", "annotator")
@@ -42,6 +43,8 @@ def read(sheet: Sheet) -> Reading:
     sheet, speaker, text = sheet.take(keep), speaker[keep], text[keep]
     session, kept = pd.factorize(session[keep])
 
+    names_given, speaker = frozenset(speaker), _with_roles(sheet, speaker)
+
     # Only the first turn is compared, since a copy of the speech would match there too.
     copies = [i for i, column in enumerate(sheet.columns) if text[0] and column[0] == text[0]]
     return Reading(
@@ -56,6 +59,7 @@ def read(sheet: Sheet) -> Reading:
         line=sheet.rows,
         left_out=left_out,
         unit=sheet.unit,
+        names=names_given,
     )
 
 
@@ -82,6 +86,14 @@ def _turn_rows(sheet: Sheet, left_out: Counter[str]) -> Sheet:
     inside = np.arange(len(sheet.rows)) <= (spoken[-1] if len(spoken) else -1)
     left_out["rows after the last turn"] = int((~inside).sum())
     return sheet.take(inside)
+
+
+def _with_roles(sheet: Sheet, speaker: np.ndarray) -> np.ndarray:
+    """A `role` column beside the speakers' names saves the user a roles table."""
+    if sheet.header.find("role") in (None, sheet.header.find("speaker")):
+        return speaker
+    role = sheet.cells("role")
+    return np.where(each(role, lambda word: usual_role(word) is not None, bool), role, speaker)
 
 
 def _sessions(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
