@@ -135,9 +135,8 @@ def read_text(path: Path) -> str:
 
 def _gunzip(path: Path) -> bytes:
     with gzip.open(path) as packed:
-        # Seeking measures the content without holding it.
-        size = packed.seek(MAX_FILE_BYTES + 1)
-        _require_within(path, size, MAX_FILE_BYTES, "an unpacked file")
+        while packed.read(2**20):  # measure the content before holding it
+            _require_within(path, packed.tell(), MAX_FILE_BYTES, "an unpacked file")
         packed.seek(0)
         return packed.read()
 

@@ -77,7 +77,8 @@ def _session_names(study: Study) -> list[str]:
     folders: dict[str, set[Path]] = defaultdict(set)
     for path in study.readings:
         folders[files.stem(path)].add(path.parent)
-    names, sources = [], {}
+    names = []
+    sources: dict[str, str] = {}
     for path, readings in study.readings.items():
         stem = files.stem(path)
         if len(folders[stem]) > 1:
@@ -124,17 +125,19 @@ def _attach_tables(study: Study, sessions: list[Session], names: list[str]) -> l
     pdfs = {fold_session(p.stem): p for p in study.skipped if files.ending(p) == ".pdf"}
     unmatched = []
     for source, rows in tables.items():
-        matched = False
+        matched: dict[int, str] = {}
         for row in rows:
             name = row.name or ""
             found = index.find(name)
-            if len(found) == 1:
-                matched = True
+            key = fold_session(name)
+            if len(found) == 1 and matched.setdefault(found[0], key) == key:
                 sessions[found[0]].labels += row.labels
                 own = sessions[found[0]].metadata
                 own |= {k: v for k, v in row.metadata.items() if v or k not in own}
             elif found:
-                problem = f"{source}: one id fits several sessions, such as 7 for 07 and 007."
+                problem = (
+                    f"{source}: an id fits several sessions (7 for 07 and 007), or the reverse."
+                )
                 study.problems.append(InputError(f"{problem} Write the ids in full."))
             elif pdf := pdfs.get(fold_session(name)):
                 problem = f"{pdf}: has labels, and a PDF cannot be read. Save it as .docx or .txt."

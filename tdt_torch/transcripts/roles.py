@@ -107,7 +107,7 @@ def _role_in(cast: dict[str, int | None], key: str) -> int:
 
 def personal_names(speakers: Iterable[str]) -> frozenset[str]:
     """The speakers that may be a person's name, with the Ann of `Therapist (Ann)`."""
-    names = set()
+    names: set[str] = set()
     for speaker in speakers:
         if usual_role(speaker) is not None:
             names.update(name for name in re.findall(r"\(([^()]+)\)", speaker) if name.istitle())

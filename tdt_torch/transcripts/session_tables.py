@@ -63,7 +63,9 @@ class SessionIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self._exact: dict[str, int] = {}
         self._loose: dict[str, list[int]] = defaultdict(list)
+        self._tails: dict[str, list[int]] = defaultdict(list)  # `s1` for `workbook/s1`
         for position, name in enumerate(names):
+            self._tails[fold_session(name.rpartition("/")[2])].append(position)
             self._exact[name] = position
             self._loose[fold_session(name)].append(position)
 
@@ -72,4 +74,5 @@ class SessionIndex:
         if name in self._exact:
             return [self._exact[name]]
         key = fold_session(name)
-        return self._loose.get(key) or self._loose.get(fold_session(key.rpartition("/")[2]), [])
+        tail = fold_session(key.rpartition("/")[2])
+        return self._loose.get(key) or self._tails.get(key) or self._loose.get(tail, [])

@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,6 @@ from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.spelling import each, tidy
 
 _TITLE_ROWS = 30  # how far down a header is looked for
-_SPARE_COLUMNS = 1  # to catch cells beyond the header's last
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Sheet:
         if keep.all():
             return self
         columns = [column[keep] for column in self.columns]
-        return Sheet(**vars(self) | {"columns": columns, "rows": self.rows[keep]})
+        return replace(self, columns=columns, rows=self.rows[keep])
 
 
 def read_sheets(path: Path, options: DataOptions) -> list[Sheet | None]:
@@ -93,7 +92,7 @@ def from_text(
         frame = pd.read_csv(
             io.BytesIO(body.encode()),
             sep=separator,
-            names=range(width + _SPARE_COLUMNS),
+            names=range(width + 1),  # one spare, for a separator that ends each row
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
@@ -111,7 +110,7 @@ def from_text(
     sheet = _sheet(source, header, columns, lines[:top])
     beyond = each(sheet.columns[width], str.strip) != ""
     sheet.forbid(beyond, _too_wide(separator))
-    return Sheet(**vars(sheet) | {"columns": sheet.columns[:width]})
+    return replace(sheet, columns=sheet.columns[:width])
 
 
 def from_frame(frame: pd.DataFrame, source: str, options: DataOptions) -> Sheet:

@@ -36,7 +36,7 @@ _USUAL = {
     ),
     **dict.fromkeys(_THIRD_PARTY.split(), THIRD_PARTY),
 }
-_ANONYMOUS = re.compile(r"(?:speaker|spk|person|s)?[ _#-]*(?:\d+|[a-z])|speaker")
+_ANONYMOUS = re.compile(r"(?:(?:speaker|spk|person)[ _#-]*)?(?:\d+|[a-z])|s\d+|speaker")
 
 
 @lru_cache(maxsize=65536)

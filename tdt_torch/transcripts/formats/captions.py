@@ -89,7 +89,7 @@ def _parse(blocks: Sequence[list[Line]], source: str) -> list[Any]:
         if not payload:
             parts.append("<c></c>")  # older versions of the library skip an empty cue
     try:
-        captions = list(webvtt.from_buffer(io.StringIO("\n".join(parts))))
+        captions = webvtt.from_buffer(io.StringIO("\n".join(parts))).captions
     except (webvtt.errors.MalformedCaptionError, ValueError):
         captions = []
     if len(captions) == len(blocks):

@@ -19,7 +19,9 @@ _TIME = rf"[\[(]?{CLOCK}(?:\s?[AP]M)?(?:\s?(?:-+>?|–)\s?{CLOCK})?[\])]?"
 _PREFIX = re.compile(
     rf"""(?:\d{{1,5}}[.)]?\s+)?  # a line number
     (?:(?P<before>{_TIME})[\s:|–-]{{0,9}})?
-    [*\[]{{0,2}}(?P<name>[^\W\d_][^:：\t\[\]*?!"“”]{{0,70}}?)[*\]]{{0,2}}
+    [*\[]{{0,2}}
+    (?P<name>[^\W\d_][^:：\t\[\]*?!"“”]{{0,70}}?|\+?\d[\d*]{{6,15}})  # Zoom names a caller by number
+    [*\]]{{0,2}}
     (?:[\s,–-]{{1,9}}(?P<after>{_TIME})|(?P<close>\[{CLOCK}\]|\({CLOCK}\)))?
     (?:\s{{0,9}}(?!(?<=\d):\d)[:：](?!/)|[ ]{{0,9}}\t|(?<=\d[\])]))  # not the colon of 10:30
     (?:\*\*)?\s*(?:(?P<inside>\[{CLOCK}\]|\({CLOCK}\)|{CLOCK}(?=\t))\s*)?""",
@@ -42,8 +44,8 @@ _REMARK = re.compile(
     r"a|and|answer|anyway|are|at|because|but|example|first|for|he|her|here|his|honestly|i|is|it"
     r"|like|listen|look|me|my|no|notes?|now|okay|ok|one|our|plus|problem|ps|question|reasons?"
     r"|remember|rules?|said|says?|second|see|she|step|that|the|then|they|things?|third|this"
-    r"|thought|to|today|told|two|was|we|well|what|yes|yesterday|you|your|\w+'(?:s|m|re|ll|ve|t)"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|thought|to|today|told|two|was|we|well|what|yes|yesterday|you|your|\w+'(?:m|re|ll|ve|t)"
+    r"|(?:it|s?he|t?here|that|what|let)'s|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 )
 _PARTICLES = {"van", "von", "der", "den", "de", "del", "da", "di", "la", "le", "bin", "al", "el"}
 _SENTENCE_ENDS = tuple(".?!…)]>\"”'’-–—。？！")
@@ -103,16 +105,20 @@ def turn_starts(
     counts = Counter(prefix.name for prefix in prefixes if prefix)
     speaks = {prefix.name for prefix in prefixes if prefix and prefix.speech}
     sure = {name for name in counts if is_sure(name, known)}
+    if sum(usual_role(name) is not None for name in sure) > 1:  # then one "A:" is an item in a list
+        sure -= {n for n in "ABab" if counts[n] == 1 and speaker_key(n) not in known}
     names = {name for name in counts.keys() - sure if known.get(speaker_key(name), True)}
     names = {name for name in names if not _is_remark(name) and not _is_field(name)}
     regular = {name for name in names if counts[name] >= max(2, counts.total() / 10)}
-    capitals = bool(sure | regular) and all(name.isupper() for name in sure | regular)
+    main = sure | regular
+    capitals = len(main) > 1 and all(name.isupper() and len(name) > 1 for name in main)
     lower_case = 2 * sum(counts[name] for name in sure if name.islower()) >= counts.total()
 
     # True: a speaker anywhere. False: only after a finished sentence, since a wrapped line can
     # start with any word, as in "I told my / therapist: never".
     verdicts = {name: lower_case or not name.islower() or counts[name] > 2 for name in sure}
-    every_cue = cues and all(prefixes)  # Zoom names each cue, however the name is spelt
+    every_cue = cues and counts.total() >= 0.8 * len(texts)  # Zoom, however a name is spelt
+    unwrapped = all(prefixes)
     for name in names:
         if name in regular or every_cue:
             verdicts[name] = True
@@ -120,7 +126,7 @@ def turn_starts(
             if name.isupper() or counts[name] > 1:
                 verdicts[name] = True
             elif not capitals:
-                verdicts[name] = not sure and not regular
+                verdicts[name] = unwrapped or not main
         elif name.islower() and " " not in name and (counts[name] > 1 or lower_case):
             verdicts[name] = False
     return [

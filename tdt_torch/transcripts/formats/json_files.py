@@ -119,7 +119,7 @@ def _chats(records: list[Record], source: str, unit: str, options: DataOptions) 
     require(bool(rows), f"{source}: has no messages.")
     reading = turn_table.read(_sheet(rows, source, unit, replace(options, session_column=None)))
     for session in reading.sessions:
-        session.part, session.name = str(session.name), ids[str(session.name)]
+        session.part, session.name = f"{unit} {session.name}", ids[str(session.name)]
     reading.left_out["system messages"] = skipped
     reading.left_out["sessions with no turns"] = len(records) - len(reading.sessions)
     return reading
