@@ -144,7 +144,7 @@ def _label_sections(study: Study, joined: Joined, options: LabelOptions) -> list
     return [
         _section("Labels, with their sessions", _counts(counts))
         or "No session has a label, so training will discover topics. To give labels, set "
-        "data.labels to a table of `session` and `labels`.",
+        "data.labels to a table of `session` and `labels`, or data.labels_column to their column.",
         _section(f"Rare labels, in one session or under {_RARE_SHARE:.0%}", _counts(rare)),
         _section("Labels dropped by labels.min_share", dropped),
         _section(

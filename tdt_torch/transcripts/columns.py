@@ -24,7 +24,7 @@ _USUAL = {
     "subjects": "subjects psyc_subjects",  # not `subject`, which is often the participant
     "symptoms": "symptoms symptom",
     # In a table with a row for each session, these name the session too.
-    "id": "id transcript recording participant_id",
+    "id": "id transcript recording participant_id name",
     "role": "role",
     "person": "speaker speaker_name name",
     "merge_from": "label from child old old_label source original",
@@ -52,7 +52,8 @@ class Header:
         if chosen and _key(chosen) in keys:
             return keys.index(_key(chosen))
         # A column that a setting gives one meaning has no other.
-        taken = [_key(name) for name in map(self.chosen, _USUAL) if name]
+        settable = hasattr(self.options, f"{what}_column")
+        taken = [_key(name) for name in map(self.chosen, _USUAL) if name and settable]
         usual = (key for key in _USUAL_KEYS[what] if key in keys and key not in taken)
         return next(map(keys.index, usual), None)
 
@@ -77,10 +78,11 @@ class Header:
     def is_speech(self, column: int) -> bool:
         return _key(self.names[column]) in _USUAL_KEYS["text"]
 
-    def settings_met(self) -> set[str]:
+    def settings_met(self) -> frozenset[str]:
         """The settings whose column is here."""
         keys = {_key(name) for name in self.names}
-        return {f"{w}_column" for w in _USUAL if (name := self.chosen(w)) and _key(name) in keys}
+        met = (what for what in _USUAL if _key(self.chosen(what) or "") in keys - {""})
+        return frozenset(f"{what}_column" for what in met)
 
     def kind(self) -> str | None:
         """What a table with this header holds, or None if this is no header."""

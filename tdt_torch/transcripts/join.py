@@ -41,7 +41,7 @@ def join(study: Study) -> Joined | None:
         return None
     sessions = [session for reading in readings for session in reading.sessions]
     names = _session_names(study)
-    _check_settings(study)
+    _check_settings(study, readings)
     unmatched = _attach_tables(study, sessions, names)
     for reading in readings:
         with study.noting_problems():
@@ -60,7 +60,9 @@ def join(study: Study) -> Joined | None:
     left_out["labelled sessions with no transcript"] = len(unmatched)
     left_out["turns with no speaker (kept, as other)"] = int((speaker == "").sum())
     labels, kinds = _labels(sessions)
-    from_file = [session.name is None for session in sessions]
+    with study.noting_problems():
+        _check_label_separator(labels, study.root)
+    from_file = [s.name is None or r.ids_are_files for r in readings for s in r.sessions]
     transcripts = Transcripts(
         turns=turns.drop(columns="speaker"),
         sessions=pd.DataFrame({"session": names, "labels": labels, "from_file": from_file}),
@@ -101,10 +103,11 @@ def _session_names(study: Study) -> list[str]:
     return names
 
 
-def _check_settings(study: Study) -> None:
+def _check_settings(study: Study, readings: list[Reading]) -> None:
     """A misspelt column must not pass as a column that is absent."""
+    met = study.settings_met.union(*(reading.settings_met for reading in readings))
     for key, name in vars(study.options).items():
-        if key.endswith("_column") and name and key not in study.settings_met:
+        if key.endswith("_column") and name and key not in met:
             study.problems.append(
                 InputError(
                     f"{study.root}: no table has the column `{name}` that data.{key} names. "
@@ -188,6 +191,20 @@ def _labels(sessions: list[Session]) -> tuple[list[tuple[str, ...]], dict[str, s
     return labels, dict(sorted(kinds.items()))
 
 
+def _check_label_separator(label_sets: list[tuple[str, ...]], root: Path) -> None:
+    """A label may hold a comma, but `Sleep, Work` beside `Sleep` and `Work` is surely two."""
+    if any(len(labels) > 1 for labels in label_sets):
+        return
+    labels = {fold_label(label) for labels in label_sets for label in labels}
+    for mark in ",|":
+        uses = Counter(part for label in labels for part in set(label.split(mark)))
+        require(
+            not any(all(uses[part] > 1 for part in x.split(mark)) for x in labels if mark in x),
+            f"{root}: labels seem to be separated by `{mark}`. Put `;` between them, "
+            f"or set \"data.label_separator='{mark}'\".",
+        )
+
+
 def _metadata(sessions: list[Session]) -> pd.DataFrame:
     """Text columns, in which `CBT` and `cbt` are one group."""
     names: dict[str, str] = {}
@@ -197,8 +214,8 @@ def _metadata(sessions: list[Session]) -> pd.DataFrame:
     columns = {}
     for name in dict.fromkeys(names.values()):
         values = [row.get(name, "") for row in rows]
-        spelling: dict[str, str] = {}
-        spelt = {v: spelling.setdefault(fold(v), v) for v, _ in Counter(values).most_common()}
+        spelling = commonest_spellings(values)
+        spelt = {value: spelling[fold_label(value)] for value in set(values)}
         if any(values):
             columns[name] = [spelt[value] for value in values]
     return pd.DataFrame(columns, index=pd.RangeIndex(len(sessions)))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tdt_torch.errors import InputError
 from tdt_torch.transcripts import files, sheets
+from tdt_torch.transcripts.formats import turn_table
 from tdt_torch.transcripts.join import join
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.roles import RolesNeeded
@@ -14,7 +15,6 @@ from tdt_torch.transcripts.study import (
     data_path,
     named_tables,
     read_study,
-    read_turns,
     start_study,
 )
 from tdt_torch.transcripts.tables import Transcripts
@@ -32,7 +32,7 @@ def read_transcripts(
     if isinstance(path, pd.DataFrame):
         study = start_study(Path("DataFrame"), options)
         sheet = sheets.from_frame(path, str(study.root), options)
-        study.readings[study.root] = [read_turns(study, sheet)]
+        study.readings[study.root] = [turn_table.read(sheet)]
     else:
         study = read_study(options if path is None else replace(options, path=str(path)))
     joined = join(study)

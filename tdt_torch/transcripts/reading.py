@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tdt_torch.errors import require
+from tdt_torch.transcripts.spelling import tidy_speech
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Reading:
     left_out: Counter[str]
     unit: str = "line"
     names: frozenset[str] = frozenset()  # speakers that a `role` column has replaced
+    settings_met: frozenset[str] = frozenset()  # the column settings that the file satisfies
+    ids_are_files: bool = False  # and so perhaps people's names
 
 
 @dataclass(slots=True)
@@ -56,7 +59,7 @@ def one_session(source: str, turns: Sequence[Turn], left_out: Counter[str]) -> R
         session=np.zeros(len(turns), dtype=int),
         number=np.zeros(len(turns)),
         speaker=np.array([turn.speaker for turn in turns], dtype=object),
-        text=np.array([" ".join(filter(None, turn.speech)) for turn in turns], dtype=object),
+        text=np.array([tidy_speech(" ".join(filter(None, t.speech))) for t in turns], object),
         gold=np.full(len(turns), "", dtype=object),
         start=np.array([turn.start for turn in turns]),
         line=np.array([turn.line for turn in turns]),

@@ -156,8 +156,8 @@ def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole])
     rows = dict.fromkeys((row.session, row.speaker, row.role) for row in given)
     filled = pd.DataFrame(list(rows), columns=["session", "speaker", "role"], dtype=object)
     return RolesNeeded(
-        f"Unknown speakers: {len(asked):,} need a role (patient, counselor or other), "
-        "given in a table as data.roles.",
+        f"Speakers of unknown role: {len(asked):,}. Give each its role (patient, counselor or "
+        "other) in a table, as data.roles.",
         pd.concat([asked, filled], ignore_index=True).fillna(""),
     )
 

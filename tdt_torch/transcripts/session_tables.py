@@ -9,7 +9,7 @@ import pandas as pd
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.reading import Session
 from tdt_torch.transcripts.sheets import Sheet
-from tdt_torch.transcripts.spelling import each, fold, fold_label, fold_session, tidy
+from tdt_torch.transcripts.spelling import each, fold_label, fold_session, tidy
 
 
 def describe_sessions(
@@ -31,7 +31,7 @@ def describe_sessions(
                 sessions[owner].labels += [(label, label_columns[column]) for label in labels[cell]]
         elif name and column not in used and not sheet.header.is_speech(column):
             values = each(sheet.columns[column], tidy)
-            folded = each(values, fold)
+            folded = each(values, fold_label)
             # People often fill in only a session's first row.
             if ((folded == folded[first_row][session]) | (values == "")).all():
                 for described, value in zip(sessions, values[first_row], strict=True):

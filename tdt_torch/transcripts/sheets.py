@@ -61,9 +61,13 @@ def read_sheets(path: Path, options: DataOptions) -> list[Sheet | None]:
 
 def read_sheet(path: Path, options: DataOptions, kind: str, columns: str) -> Sheet:
     """The table of one kind in a file that a setting names."""
-    for sheet in read_sheets(path, options):
-        if sheet and sheet.header.kind() == kind:
+    found = [sheet for sheet in read_sheets(path, options) if sheet]
+    for sheet in found:
+        if sheet.header.kind() == kind:
             return sheet
+    # Metadata such as `Type` and `Content` can make a table of sessions look like turns.
+    if kind == "sessions" and len(found) == 1 and found[0].header.has("session"):
+        return found[0]
     raise InputError(f"{path}: needs a header row that names the columns {columns}.")
 
 
@@ -128,10 +132,10 @@ def cell_text(value: object, options: DataOptions) -> str:
     """A typed cell as it would stand in a CSV."""
     if isinstance(value, str):
         return value
-    if value is None or value != value:
-        return ""
     if isinstance(value, list | tuple | set | np.ndarray):
         return options.label_separator.join(cell_text(item, options) for item in value)
+    if value is None or pd.isna(value):
+        return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime.datetime):

@@ -15,11 +15,18 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _FILE_ENDING = re.compile(
     r"([._ ]transcript)?(\.(txt|docx?|vtt|srt|csv|tsv|xlsx|jsonl?|html?|pdf)(\.gz)?)?$"
 )
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d+)?)|(\d{1,12}(?:\.\d+)?)")
+_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d+)?)|(\d+(?:\.\d*)?(?:e[+-]?\d\d?)?)")
 
 
 def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def tidy_speech(text: str) -> str:
+    """`tidy`, but it skips the slow part where it can, so inner double spaces may stay."""
+    if "\n" in text or "\xa0" in text:
+        return tidy(text)
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def fold(name: str) -> str:
@@ -28,7 +35,7 @@ def fold(name: str) -> str:
 
 
 def fold_label(label: str) -> str:
-    return fold(label).replace(" ", "")
+    return fold(label).replace(" ", "").removesuffix(".")
 
 
 def fold_session(session: str) -> str:
@@ -40,7 +47,7 @@ def fold_session(session: str) -> str:
 
 def seconds(time: str) -> float:
     """`75.5`, `1:15.5` or `0:01:15,5` as seconds; NaN for anything else."""
-    clock = _CLOCK.fullmatch(time.strip("[]() ").replace(",", "."))
+    clock = _CLOCK.fullmatch(time[:30].lower().strip("[]() ").replace(",", "."))
     if not clock:
         return math.nan
     hours, minutes, rest, plain = clock.groups()

@@ -37,7 +37,7 @@ class Study:
     roles: list[GivenRole] = field(default_factory=list)
     known: dict[str, bool] = field(default_factory=dict)  # see dialogue.Known
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
-    settings_met: set[str] = field(default_factory=set)
+    settings_met: frozenset[str] = frozenset()  # by the session tables
     problems: list[InputError] = field(default_factory=list)
 
     @contextmanager
@@ -79,7 +79,7 @@ def start_study(root: Path, options: DataOptions) -> Study:
     ]:
         if key in named:
             with study.noting_problems():
-                _add_side_table(study, sheets.read_sheet(named[key], options, kind, columns))
+                _add_side_table(study, sheets.read_sheet(named[key], options, kind, columns), kind)
     return study
 
 
@@ -116,7 +116,6 @@ def _read_file(study: Study, path: Path) -> None:
     text = word.read_text(path) if ending == ".docx" else files.read_text(path)
     if ending in files.JSON_ENDINGS:
         study.readings[path] = [json_files.read(text, source, options)]
-        study.settings_met.update(vars(options))  # each record has its own keys
     elif ending in (".txt", ".docx") and (sheet := _table_in(text, source, options)):
         _add_sheets(study, path, [sheet])
     else:
@@ -156,22 +155,14 @@ def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
     for sheet in known:
         kind = sheet.header.kind()
         if _is_turn_table(sheet):
-            study.readings.setdefault(path, []).append(read_turns(study, sheet))
+            study.readings.setdefault(path, []).append(turn_table.read(sheet))
         elif not (study.options.labels if kind == "sessions" else study.options.roles):
-            _add_side_table(study, sheet)
+            _add_side_table(study, sheet, kind)
     if path in study.readings:
         unknown = len(found) - len(known)
         study.readings[path][0].left_out["sheets with no known header"] = unknown
     else:
         study.skipped[path] = "tables of labels, roles or merges"
-
-
-def read_turns(study: Study, sheet: Sheet) -> Reading:
-    reading = turn_table.read(sheet)
-    study.settings_met |= sheet.header.settings_met()
-    for session in reading.sessions:
-        session.part = sheet.name
-    return reading
 
 
 def _is_turn_table(sheet: Sheet) -> bool:
@@ -188,11 +179,11 @@ def _is_turn_table(sheet: Sheet) -> bool:
     return kind == "turns"
 
 
-def _add_side_table(study: Study, sheet: Sheet) -> None:
-    if sheet.header.kind() == "sessions":
+def _add_side_table(study: Study, sheet: Sheet, kind: str | None) -> None:
+    if kind == "sessions":
         study.session_tables[sheet.source] = read_session_table(sheet)
         study.settings_met |= sheet.header.settings_met()
-    elif sheet.header.kind() == "roles":
+    elif kind == "roles":
         roles = read_roles(sheet)
         study.roles += roles
         study.known |= {speaker_key(row.speaker): row.role != SPEECH for row in roles}

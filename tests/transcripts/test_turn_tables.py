@@ -156,3 +156,24 @@ def test_annomi_as_published(shared):
     curated, _ = curate_labels(transcripts, LabelOptions(min_share=0.03))
     assert len(curated.label_kinds) == 10
     assert (curated.sessions["labels"].map(len) == 0).sum() == 33
+
+
+def test_labels_separated_by_commas_are_not_taken_for_one(tmp_path):
+    text = 'session,speaker,text,labels\na,T,x,"Sleep, Work"\nb,T,x,Sleep\nc,T,x,"Work, Money"\n'
+    with pytest.raises(InputError, match=r"data\.label_separator"):
+        read_text_as(tmp_path, "a.csv", text)
+    transcripts = read_text_as(tmp_path, "a.csv", text, label_separator=",")
+    assert list(transcripts.label_kinds) == ["Money", "Sleep", "Work"]
+
+
+def test_ids_in_a_file_column_count_as_files_names(tmp_path):
+    sessions = read_text_as(tmp_path, "a.csv", "file name,speaker,text\nAnn.wav,P,x\n").sessions
+    assert sessions["from_file"].all()
+
+
+def test_column_settings_do_not_hide_the_other_tables(tmp_path):
+    save(tmp_path, "a.csv", "session,speaker,text\na,Ann,x\nTotal,,\n")
+    save(tmp_path, "roles.csv", "speaker,role\nAnn,patient\n")
+    labels = save(tmp_path, "key.csv", "session,type,content,labels\na,video,talk,Sleep\n")
+    options = DataOptions(labels=str(labels), speaker_column="speaker")
+    assert labels_of(read_transcripts(tmp_path, options)) == {"a": ("Sleep",)}

@@ -35,6 +35,7 @@ def asked_about(folder, name, text):
         "3. [1:05 - 1:09] **{}:** {}",
         "[{}] 00:01:05\n{}",
         "{} 1:05\n{}",
+        "{}   1:05{}",
     ],
 )
 def test_a_time_before_or_after_the_name(tmp_path, line):
@@ -178,3 +179,23 @@ def test_unreadable_files_are_named_and_not_quoted(tmp_path, name, text, message
     with pytest.raises(InputError, match=f"{name}.*{message}") as error:
         read_text_as(tmp_path, name, text)
     assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize("name", ["Subject", "Me", "Answer"])
+def test_a_common_word_that_takes_turns_is_a_speaker(tmp_path, name):
+    assert asked_about(tmp_path, "a.txt", f"{name}: Hi.\nInterviewer: Hello.\n" * 3) == [name]
+
+
+def test_a_chats_whole_text_does_not_replace_its_messages(tmp_path):
+    record = {"text": "Hello. Hi.", "messages": [{"role": "user", "content": "Hi."}]}
+    assert said(tmp_path, "a.json", json.dumps(record)) == HELLO[1:]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.tsv"])
+def test_accents_and_hard_spaces_have_one_form(tmp_path, name):
+    assert said(tmp_path, name, "speaker\ttext\nP\ta\xa0cafe\u0301") == [("patient", "a café")]
+
+
+def test_a_slip_of_case_in_unpunctuated_talk_still_starts_a_turn(tmp_path):
+    text = "Therapist: so how have you been sleeping\nclient: badly\nTherapist: oh\nClient: yes"
+    assert [role for role, _ in said(tmp_path, "a.txt", text)] == ["counselor", "patient"] * 2

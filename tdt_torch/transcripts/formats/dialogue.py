@@ -20,7 +20,7 @@ _PREFIX = re.compile(
     rf"""(?:\d{{1,5}}[.)]?\s+)?  # a line number
     (?:(?P<before>{_TIME})[\s:|–-]{{0,9}})?
     [*\[]{{0,2}}
-    (?P<name>[^\W\d_][^:：\t\[\]*?!"“”]{{0,70}}?|\+?\d[\d*]{{6,15}})  # Zoom names a caller by number
+    (?P<name>[^\W\d_][^:：\t\[\]*?!"“”]{{0,70}}?|\+?\d[\d*]{{6,15}})  # or a caller's number
     [*\]]{{0,2}}
     (?:[\s,–-]{{1,9}}(?P<after>{_TIME})|(?P<close>\[{CLOCK}\]|\({CLOCK}\)))?
     (?:\s{{0,9}}(?!(?<=\d):\d)[:：](?!/)|[ ]{{0,9}}\t|(?<=\d[\])]))  # not the colon of 10:30
@@ -108,7 +108,7 @@ def turn_starts(
     if sum(usual_role(name) is not None for name in sure) > 1:  # then one "A:" is an item in a list
         sure -= {n for n in "ABab" if counts[n] == 1 and speaker_key(n) not in known}
     names = {name for name in counts.keys() - sure if known.get(speaker_key(name), True)}
-    names = {name for name in names if not _is_remark(name) and not _is_field(name)}
+    names = {n for n in names if _takes_turns(n, counts) or not (_is_remark(n) or _is_field(n))}
     regular = {name for name in names if counts[name] >= max(2, counts.total() / 10)}
     main = sure | regular
     capitals = len(main) > 1 and all(name.isupper() and len(name) > 1 for name in main)
@@ -132,14 +132,23 @@ def turn_starts(
     return [
         prefix is not None
         and prefix.name in verdicts
-        and (verdicts[prefix.name] or i == 0 or _is_finished(texts, prefixes, i - 1))
+        and (verdicts[prefix.name] or _can_start(texts, prefixes, i))
         for i, prefix in enumerate(prefixes)
     ]
 
 
-def _is_finished(texts: Sequence[str], prefixes: Sequence[Prefix | None], i: int) -> bool:
-    # Lines are wrapped only when they are full.
-    return texts[i].endswith(_SENTENCE_ENDS) or (prefixes[i] is not None and len(texts[i]) < 25)
+def _takes_turns(name: str, counts: Counter[str]) -> bool:
+    """`Me:` or `Subject:` at the start of every other turn is a speaker after all."""
+    return counts[name] >= max(3, counts.total() / 4) and len(name.split()) <= 2
+
+
+def _can_start(texts: Sequence[str], prefixes: Sequence[Prefix | None], i: int) -> bool:
+    """Whether line `i` is unlikely to be the rest of a wrapped sentence."""
+    if i == 0 or texts[i - 1].endswith(_SENTENCE_ENDS):
+        return True
+    before, after = prefixes[i - 1], prefixes[i + 1] if i + 1 < len(texts) else None
+    # Lines wrap only when they are full, and speakers take turns.
+    return bool(before and (len(texts[i - 1]) < 25 or (after and after.name == before.name)))
 
 
 def is_sure(name: str, known: Known) -> bool:
@@ -167,11 +176,12 @@ def _is_field(name: str) -> bool:
 
 def _title_length(prefixes: Sequence[Prefix | None], known: Known) -> int:
     """How many lines a form such as `Client: Ann Lee`, `Date: 3 May` takes at the top."""
-    length = 0
+    length, counts = 0, Counter(prefix.name for prefix in prefixes if prefix)
     for i, prefix in enumerate(prefixes[:30]):
         if prefix is None:
             continue
-        if _is_field(prefix.name) and not known.get(speaker_key(prefix.name)):
+        speaker = known.get(speaker_key(prefix.name)) or _takes_turns(prefix.name, counts)
+        if _is_field(prefix.name) and not speaker:
             length = i + 1
             continue
         value = prefix.speech

@@ -97,7 +97,7 @@ def _is_text(record: dict[str, Any], key: str) -> bool:
 def _chats(records: list[Record], source: str, unit: str, options: DataOptions) -> Reading:
     rows: list[Record] = []
     ids: dict[str, str | None] = {}
-    skipped = 0
+    skipped, met = 0, frozenset[str]()
     for number, record in records:
         place = f"{source}, {unit} {number}"
         key = _list_in(record, _TURN_LISTS)
@@ -107,8 +107,15 @@ def _chats(records: list[Record], source: str, unit: str, options: DataOptions) 
             facts = facts.pop("metadata") | facts
         header = Header(list(facts), options)
         column = header.find("session") if header.has("session") else header.find("id")
-        name = None if column is None else tidy(_cell(facts.pop(header.names[column]), options))
+        name = None if column is None else tidy(_cell(facts[header.names[column]], options))
         ids[str(number)] = name or None
+        met |= header.settings_met()
+        # A whole session's `text` must not stand in for each message's.
+        facts = {
+            k: v
+            for i, (k, v) in enumerate(facts.items())
+            if i != column and not header.is_speech(i)
+        }
         for message in record[key or ""]:
             message = _object(message, place)
             role = next((v for k, v in message.items() if fold(k) == "role"), None)
@@ -122,7 +129,7 @@ def _chats(records: list[Record], source: str, unit: str, options: DataOptions) 
         session.part, session.name = f"{unit} {session.name}", ids[str(session.name)]
     reading.left_out["system messages"] = skipped
     reading.left_out["sessions with no turns"] = len(records) - len(reading.sessions)
-    return reading
+    return replace(reading, settings_met=reading.settings_met | met)
 
 
 def _whisper(record: dict[str, Any], source: str, options: DataOptions) -> Reading:

@@ -14,10 +14,12 @@ from tdt_torch.transcripts.formats.dialogue import (
     split_prefix,
 )
 from tdt_torch.transcripts.reading import Reading, Turn, merge_by_speaker, one_session
-from tdt_torch.transcripts.spelling import seconds
+from tdt_torch.transcripts.spelling import seconds, tidy
 
-_HEADER = re.compile(rf"\[?(?P<name>[^\W_][^:\]]{{0,80}}?)\]?(?P<gap>\s{{1,20}})(?P<time>{CLOCK})")
-_TIME_ALONE = re.compile(CLOCK)
+_HEADER = re.compile(
+    rf"\[?(?P<name>[^\W_][^:\]\t]{{0,80}}?)\]?(?P<gap>\s{{1,20}})(?P<time>{CLOCK})(?P<speech>.*)"
+)
+_HINT = re.compile(r"[^:]{1,100}(?<=\d):\d")  # quickly rules out most lines
 _NOTICE = re.compile(r"Transcribed by \S+|[^.?!]{1,80} (?:started|stopped) transcription")
 
 
@@ -26,20 +28,26 @@ def find_headers(lines: Sequence[Line], known: Known) -> dict[int, Turn]:
     matches = {
         i: match
         for i, (_, text) in enumerate(lines)
-        if text[-1].isdigit() and (match := _HEADER.fullmatch(text))
+        if _HINT.match(text)
+        and (match := _HEADER.fullmatch(text))
+        # Text copied from Teams has the words on the header's line.
+        and (not match["speech"] or (len(match["gap"]) > 1 and match["speech"][0] != ":"))
     }
     counts = Counter(match["name"] for match in matches.values())
-    # Speech can end in a time too: "See you at 10:30".
+    # Speech can end in a time too, "See you at 10:30", but with one space before it.
     spaced = {match["name"] for match in matches.values() if match["gap"] != " "}
     names = {
         name
+        for name in spaced
+        if is_sure(name, known) or looks_like_name(name) or counts[name] > 1 or " " not in name
+    }
+    names |= {
+        name
         for name, count in counts.items()
-        if is_sure(name, known)
-        or (name in spaced and (count > 1 or looks_like_name(name) or len(name.split()) < 3))
-        or (looks_like_name(name) and (count > 1 or len(counts) <= 2))
+        if (count > 2 or not names) and (is_sure(name, known) or looks_like_name(name))
     }
     headers = {
-        i: Turn(lines[i][0], " ".join(match["name"].split()), [], seconds(match["time"]))
+        i: Turn(lines[i][0], tidy(match["name"]), [match["speech"].strip()], seconds(match["time"]))
         for i, match in matches.items()
         if match["name"] in names
     }
@@ -63,10 +71,8 @@ def read(lines: Sequence[Line], headers: dict[int, Turn], source: str) -> Readin
             cues.append(headers[i])
         elif not cues:
             title.append((number, text))
-        elif i >= len(lines) - 2 and cues[-1].speech and _NOTICE.fullmatch(text):
+        elif i >= len(lines) - 2 and any(cues[-1].speech) and _NOTICE.fullmatch(text):
             left_out["marks such as END TRANSCRIPT"] += 1
-        elif _TIME_ALONE.fullmatch(text):
-            cues[-1].speech.append(f"[{text}]" if cues[-1].speech else text)
         else:
             cues[-1].speech.append(text)
     leave_out_title(title, cues, source, left_out)

@@ -10,7 +10,7 @@ from tdt_torch.transcripts.reading import Reading
 from tdt_torch.transcripts.session_tables import describe_sessions
 from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import usual_role
-from tdt_torch.transcripts.spelling import each, fold, seconds
+from tdt_torch.transcripts.spelling import each, fold, seconds, tidy_speech
 
 _PER_TURN = ("session", "speaker", "text", "turn", "start", "gold", "annotator")
 
@@ -18,9 +18,9 @@ _PER_TURN = ("session", "speaker", "text", "turn", "start", "gold", "annotator")
 def read(sheet: Sheet) -> Reading:
     header = sheet.header
     for what in ("speaker", "text"):
-        require(header.has(what), missing_column(sheet.source, what))
+        require(header.has(what), _missing_column(sheet.source, what))
     positions = {what: header.find(what) for what in _PER_TURN}
-    speech = positions["text"] or 0
+    speech, ids = positions["text"] or 0, positions["session"]
     twins = [name for name in header.names if fold(name) == fold(header.names[speech])]
     require(len(twins) == 1, f"{sheet.source}: two columns are named {twins[0]}. Rename one.")
 
@@ -29,10 +29,9 @@ def read(sheet: Sheet) -> Reading:
     require(len(sheet.rows) > 0, f"{sheet.source}: has a header and no turns with a speaker.")
     session, names = _sessions(sheet)
     speaker = sheet.cells("speaker")
-    cells = sheet.columns[speech]
-    text = np.array([" ".join(c.split()) if "\n" in c else c.strip() for c in cells], dtype=object)
+    text = np.fromiter(map(tidy_speech, sheet.columns[speech]), dtype=object)
 
-    # MEMO's summaries and a spreadsheet's totals stand under a session's last turn.
+    # MEMO's summaries stand under a session's last turn.
     last_spoken = np.full(len(names), -1)
     np.maximum.at(last_spoken, session[speaker != ""], np.flatnonzero(speaker != ""))
     footer = np.arange(len(session)) > last_spoken[session]
@@ -47,9 +46,11 @@ def read(sheet: Sheet) -> Reading:
 
     # Only the first turn is compared, since a copy of the speech would match there too.
     copies = [i for i, column in enumerate(sheet.columns) if text[0] and column[0] == text[0]]
+    sessions = describe_sessions(sheet, session, names[kept], [*positions.values(), *copies])
+    sessions[0].part = sheet.name
     return Reading(
         sheet.source,
-        describe_sessions(sheet, session, names[kept], [*positions.values(), *copies]),
+        sessions,
         session=session,
         number=_turn_numbers(sheet, session, speaker),
         speaker=speaker,
@@ -60,10 +61,12 @@ def read(sheet: Sheet) -> Reading:
         left_out=left_out,
         unit=sheet.unit,
         names=names_given,
+        settings_met=header.settings_met(),
+        ids_are_files=ids is not None and "file" in fold(header.names[ids]),
     )
 
 
-def missing_column(source: str, what: str) -> str:
+def _missing_column(source: str, what: str) -> str:
     return (
         f"{source}: has no {what} column. Name it `{what}` in the header row, "
         f"or set data.{what}_column to its name."
@@ -82,10 +85,14 @@ def _turn_rows(sheet: Sheet, left_out: Counter[str]) -> Sheet:
     left_out["rows with no speaker and no text"] = int(empty.sum())
     sheet = sheet.take(~(again | empty))
     # Rows after the last speaker belong to no session, so they need no id.
-    spoken = np.flatnonzero(speaker[~(again | empty)] != "")
+    spoken = np.flatnonzero(each(speaker[~(again | empty)], _is_someone, bool))
     inside = np.arange(len(sheet.rows)) <= (spoken[-1] if len(spoken) else -1)
     left_out["rows after the last turn"] = int((~inside).sum())
     return sheet.take(inside)
+
+
+def _is_someone(speaker: str) -> bool:
+    return fold(speaker) not in ("", "total")
 
 
 def _with_roles(sheet: Sheet, speaker: np.ndarray) -> np.ndarray:
