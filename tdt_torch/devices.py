@@ -1,0 +1,33 @@
+"""Choosing a device, and sums that come out the same on every run."""
+
+import torch
+from torch import Tensor
+
+from tdt_torch.errors import require
+
+# CUDA adds scattered floats in no fixed order, but the order does not matter to integers.
+# This scale leaves room in int64 for sums up to 8 billion.
+FIXED_POINT = 2.0**30
+
+
+def choose_device(name: str | torch.device = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda":
+        require(
+            (device.index or 0) < torch.cuda.device_count() and torch.cuda.is_available(),
+            f"device={name}, but torch finds no such CUDA GPU here. Use device=auto or device=cpu.",
+        )
+    return device
+
+
+def to_fixed_point(values: Tensor) -> Tensor:
+    return (values * FIXED_POINT).long()
+
+
+def sum_at(index: Tensor, values: Tensor, size: int) -> Tensor:
+    """[size]: the values, summed by their index. The two broadcast together."""
+    index, fixed = torch.broadcast_tensors(index, to_fixed_point(values))
+    sums = fixed.new_zeros(size).scatter_add_(0, index.reshape(-1), fixed.reshape(-1))
+    return sums.to(values.dtype) / FIXED_POINT

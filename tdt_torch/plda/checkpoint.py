@@ -1,0 +1,64 @@
+"""The state of a long fit on disk, from which it goes on to the same result."""
+
+import hashlib
+import time
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from tdt_torch.files import atomically
+from tdt_torch.plda.layout import Documents
+from tdt_torch.plda.shards import rank, sum_over_shards, world_size
+from tdt_torch.plda.sweeper import Sweeper
+
+
+class Checkpoint:
+    """One file for each process. Its name holds a digest of the fit, so no other fit finds it."""
+
+    def __init__(
+        self, folder: Path, seconds: float, documents: Documents, settings: object
+    ) -> None:
+        bags = documents.bags
+        digest = hashlib.sha256(repr((settings, world_size())).encode())
+        for array in (
+            bags.indptr,
+            bags.indices,
+            bags.data,
+            documents.sessions,
+            documents.own_topics,
+        ):
+            digest.update(array.tobytes())
+        self.path = folder / f"{digest.hexdigest()[:32]}-{rank()}.safetensors"
+        self.seconds = seconds
+        self._last = time.monotonic()
+
+    def save_if_due(self, sweeper: Sweeper, changes: list[float]) -> None:
+        due = float(time.monotonic() - self._last >= self.seconds)
+        if sum_over_shards(sweeper.table.new_tensor(due)) == 0:
+            return
+        state = {str(at): block.shares for at, block in enumerate(sweeper.blocks)}
+        state |= {"table": sweeper.table, "changes": torch.tensor(changes, dtype=torch.float64)}
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomically(self.path) as draft:
+            save_file(state, draft)
+        self._last = time.monotonic()
+
+    def restore(self, sweeper: Sweeper) -> list[float]:
+        """Load the state into the sweeper. Returns the change in each round done, if any was."""
+        try:
+            with safe_open(self.path, "pt") as state:
+                changes = state.get_tensor("changes").tolist()
+        except (FileNotFoundError, SafetensorError):
+            changes = []
+        # A kill can fall between two processes' saves. Then all start again.
+        rounds = sweeper.table.new_zeros(world_size())
+        rounds[rank()] = len(changes)
+        if not (sum_over_shards(rounds) == len(changes)).all() or not changes:
+            return []
+        with safe_open(self.path, "pt") as state:
+            sweeper.table.copy_(state.get_tensor("table"))
+            for at, block in enumerate(sweeper.blocks):
+                block.shares.copy_(state.get_tensor(str(at)))
+        return changes

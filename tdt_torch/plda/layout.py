@@ -1,0 +1,135 @@
+"""Turns packed into dense blocks that hold only the topics each turn may use.
+
+A block is [num_slots, num_words, num_turns]. Its first slots are the topics that all turns share;
+the rest are each turn's own. Turns run along the last axis, so every step of the update, sums
+included, is a long contiguous vector operation however few topics or words a turn has.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+
+class Tuning(NamedTuple):
+    block_cells: int  # the most in one block
+    overhead_cells: int  # the padding that costs as much time as one more block
+    fixed_point: bool  # add counts as integers, whose sum does not depend on the order
+
+
+def tuning_for(device: torch.device) -> Tuning:
+    if device.type == "cpu":  # temporaries must stay in the cache
+        return Tuning(400_000, 40_000, fixed_point=False)
+    return Tuning(64_000_000, 1_000_000, fixed_point=True)  # few, large launches; atomic adds
+
+
+@dataclass(frozen=True)
+class Documents:
+    """What a fit or an inference works on."""
+
+    bags: csr_array  # [num_turns, num_words]
+    sessions: np.ndarray  # [num_turns]
+    own_topics: np.ndarray  # [num_sessions, most topics], padded with -1
+    num_shared: int  # topics below this number are open to every turn
+
+    def select(self, turns: np.ndarray) -> "Documents":
+        return Documents(self.bags[turns], self.sessions[turns], self.own_topics, self.num_shared)
+
+    @property
+    def widths(self) -> np.ndarray:
+        return self.num_shared + (self.own_topics >= 0).sum(axis=1)[self.sessions]
+
+    @property
+    def cells(self) -> np.ndarray:
+        return self.widths * np.diff(self.bags.indptr)
+
+
+@dataclass(frozen=True)
+class Block:
+    turns: Tensor  # [num_turns], rows of the documents
+    own_topics: Tensor  # [num_own_slots, num_turns]; padding names one past the last topic
+    words: Tensor  # [num_words, num_turns]
+    counts: Tensor  # [num_words, num_turns], x; 0 in padding
+    per_token: Tensor  # [num_words, num_turns], 1 / x
+    shares: Tensor  # [num_slots, num_words, num_turns], x·g: the only state, changed in place
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(self, f.name).nbytes for f in fields(self))
+
+    @property
+    def num_shared(self) -> int:
+        return len(self.shares) - len(self.own_topics)
+
+    def select(self, turns: Tensor) -> Self:
+        return type(self)(*(select_turns(getattr(self, f.name), turns) for f in fields(self)))
+
+    def to(self, device: torch.device) -> Self:
+        if self.shares.device == device:
+            return self
+        return type(self)(*(getattr(self, f.name).to(device) for f in fields(self)))
+
+
+def select_turns(values: Tensor, turns: Tensor) -> Tensor:
+    # Several times as fast as index_select on the last axis.
+    return values.gather(-1, turns.expand(*values.shape[:-1], -1))
+
+
+def lay_out(
+    documents: Documents, num_topics: int, tuning: Tuning, dtype: torch.dtype = torch.float32
+) -> Iterator[Block]:
+    """Blocks of turns alike in length and in their number of topics. Empty turns are in none."""
+    lengths, widths = np.diff(documents.bags.indptr), documents.widths
+    usable = np.flatnonzero((lengths > 0) & (widths > 0))
+    # Cutting by width multiplies the cuts by length, so it has to save more.
+    for band in _bands(usable, widths, lengths, 8 * tuning.overhead_cells):
+        width = int(widths[band].max())
+        for turns in _bands(
+            band, lengths, np.broadcast_to(width, len(lengths)), tuning.overhead_cells
+        ):
+            cells = width * int(lengths[turns[0]]) * len(turns)
+            for part in np.array_split(turns, min(len(turns), -(-cells // tuning.block_cells))):
+                yield _pack(documents, part, width, num_topics, dtype)
+
+
+def _bands(
+    turns: np.ndarray, sizes: np.ndarray, weights: np.ndarray, overhead: int
+) -> list[np.ndarray]:
+    """Turns by falling size, cut wherever padding to the largest would waste over `overhead`."""
+    if not len(turns):
+        return []
+    turns = turns[np.argsort(-sizes[turns], kind="stable")]
+    starts = np.flatnonzero(np.diff(sizes[turns], prepend=-1))
+    totals = np.add.reduceat(weights[turns].astype(np.int64), starts)
+    cuts, largest, waste = [], sizes[turns[0]], 0
+    for start, total in zip(starts, totals, strict=True):
+        size = sizes[turns[start]]
+        waste += (largest - size) * total
+        if waste > overhead:
+            cuts.append(start)
+            largest, waste = size, 0
+    return np.split(turns, cuts)
+
+
+def _pack(
+    documents: Documents, turns: np.ndarray, width: int, num_topics: int, dtype: torch.dtype
+) -> Block:
+    bags = documents.bags
+    starts, ends = bags.indptr[turns], bags.indptr[turns + 1]
+    entries = starts + np.arange((ends - starts).max())[:, None]
+    real = entries < ends
+    entries = np.where(real, entries, starts)
+    counts = torch.from_numpy(bags.data[entries] * real).to(dtype)
+    own = documents.own_topics[documents.sessions[turns], : width - documents.num_shared].T
+    return Block(
+        turns=torch.from_numpy(turns),
+        own_topics=torch.from_numpy(np.where(own < 0, num_topics, own)).contiguous(),
+        words=torch.from_numpy(bags.indices[entries]).long(),
+        counts=counts,
+        per_token=1 / counts.clamp(min=1),
+        shares=torch.zeros(width, *entries.shape, dtype=dtype),
+    )

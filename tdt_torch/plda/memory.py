@@ -1,0 +1,46 @@
+"""Where the blocks live: on the card while they fit, and else on the host."""
+
+from collections.abc import Iterable
+
+import psutil
+import torch
+
+from tdt_torch.errors import require
+from tdt_torch.plda.layout import Block, Documents, Tuning
+
+# Bytes for each cell of a block, word of a turn and cell of the word table, with their copies.
+CELL_BYTES, ENTRY_BYTES, TABLE_BYTES = 7, 28, 24
+# The update's temporaries for one cell, once for eager sweeps and once for the CUDA graph.
+SCRATCH_BYTES = 64
+
+
+def check_memory(documents: Documents, num_topics: int, device: torch.device) -> None:
+    needed = (
+        CELL_BYTES * int(documents.cells.sum())
+        + ENTRY_BYTES * documents.bags.nnz
+        + TABLE_BYTES * num_topics * documents.bags.shape[1]
+    )
+    available = psutil.virtual_memory().available + free_on_card(device)
+    require(
+        needed <= available,
+        f"This fit needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is "
+        "free. Lower model.latent_topics, or spread the fit over machines with torchrun.",
+    )
+
+
+def free_on_card(device: torch.device) -> int:
+    if device.type != "cuda":
+        return 0
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
+
+
+def place(
+    blocks: Iterable[Block], device: torch.device, tuning: Tuning, table_cells: int
+) -> list[Block]:
+    room = free_on_card(device) - SCRATCH_BYTES * tuning.block_cells - TABLE_BYTES * table_cells
+    placed = []
+    for block in blocks:
+        room -= block.nbytes
+        placed.append(block.to(device) if room >= 0 else block)
+    return placed

@@ -1,0 +1,77 @@
+"""Which words may be a person's name. They stay in the model, and out of every listing."""
+
+import pkgutil
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+
+import numpy as np
+
+from tdt_torch.text.lexicon import lexicon
+from tdt_torch.text.tokens import Tokens, fold, split_words
+
+ENGLISH = ("en_US", "en_GB", "en_IE", "en_NZ")
+CAPITALISED_NON_NAMES = """
+    monday tuesday wednesday thursday friday saturday sunday mondays fridays saturdays sundays
+    january february march july september october november december christmas easter thanksgiving
+    mom mum mommy mummy mother dad daddy father grandma grandpa god bible internet facebook
+    abilify adderall ambien ativan celexa chantix cymbalta effexor klonopin lexapro paxil prozac
+    ritalin seroquel valium wellbutrin xanax zoloft
+"""
+# Short forms that are ordinary words too, and that the lists of given names lack.
+NICKNAMES = """
+    art bob buck bud chip chuck dick jack matt mike nick pat ray rich rob rose sandy sue ted
+"""
+# Shares of capitalised uses: the first marks any word, the second one that could be a name.
+MOSTLY, SOMETIMES = 0.75, 0.2
+
+
+def likely_names(
+    tokens: Tokens, candidates: np.ndarray, speakers: Iterable[str], not_names: Iterable[str]
+) -> np.ndarray:
+    """For each candidate type, whether it may name a person.
+
+    Capitals decide where the text has any. Where it has none, lists of names do.
+    """
+    spoken = {fold(part) for speaker in speakers for part in split_words(speaker.replace("_", " "))}
+    allowed = {*CAPITALISED_NON_NAMES.split(), *map(fold, not_names)}
+    known = lexicon()
+
+    def is_name(position: int) -> bool:
+        word = tokens.types[position]
+        lower, inside = tokens.lower_case[position], tokens.capital_inside[position]
+        first = tokens.capital_first[position]
+        if word in allowed:
+            return False
+        if word in spoken or inside > MOSTLY * (lower + inside):
+            return True
+        often_capital = inside + first >= SOMETIMES * (lower + inside + first)  # or no evidence
+        if word in known and not known[word].startswith("NNP"):
+            surname = inside > SOMETIMES * (lower + inside) and word in _all_names()
+            return surname or (often_capital and word in _given_names())
+        if often_capital and (inside + first > 0 or word.title() in known):
+            return True
+        return word in _all_names()
+
+    return np.array([is_name(position) for position in candidates], bool)
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    return _listed(ENGLISH, ("first_names",)) | frozenset(NICKNAMES.split())
+
+
+@cache
+def _all_names() -> frozenset[str]:
+    from faker.providers import person
+
+    locales = [module.name for module in pkgutil.iter_modules(person.__path__)]
+    return _listed(locales, ("first_names", "last_names"))
+
+
+def _listed(locales: Iterable[str], lists: tuple[str, ...]) -> frozenset[str]:
+    providers = [import_module(f"faker.providers.person.{locale}").Provider for locale in locales]
+    tables = [getattr(provider, name) for provider in providers for name in lists]
+    return frozenset(
+        name.lower() for table in tables if isinstance(table, Iterable) for name in table
+    )

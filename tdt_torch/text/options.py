@@ -1,0 +1,35 @@
+"""Settings of the preprocessing (`text.*`)."""
+
+from dataclasses import dataclass, field
+
+from tdt_torch.errors import require
+
+PARTS_OF_SPEECH = {"noun": "NN", "verb": "VB", "adjective": "JJ", "adverb": "RB"}
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    drop_notes: bool = True  # [laughs], (pause), <sigh>, [00:12:31]
+    # An empty list keeps every part of speech.
+    parts_of_speech: list[str] = field(default_factory=lambda: ["noun", "verb", "adjective"])
+    keep_unknown: bool = True  # words that the tagger lacks, such as "citalopram"
+    drop_stop_words: bool = True
+    drop_fillers: bool = True
+    drop_light_words: bool = True  # "think", "thing", "good": common to talk on any topic
+    extra_stop_words: list[str] = field(default_factory=list)
+    drop_numbers: bool = True
+    min_letters: int = 3
+    min_turns: int = 2  # a word must occur in this many turns
+    drop_commonest: int = 0
+    min_turn_words: int = 2  # a turn left with fewer is Meaningless talk
+    hide_names: bool = True  # keep likely names out of the listed top words
+    not_names: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        require(
+            set(self.parts_of_speech) <= set(PARTS_OF_SPEECH),
+            f"text.parts_of_speech takes only {', '.join(PARTS_OF_SPEECH)}.",
+        )
+        for name in ("min_letters", "min_turns", "min_turn_words"):
+            require(getattr(self, name) >= 1, f"text.{name} must be 1 or more.")
+        require(self.drop_commonest >= 0, "text.drop_commonest must be 0 or more.")

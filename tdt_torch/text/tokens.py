@@ -1,0 +1,94 @@
+"""Text to tokens, as numbers."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, count, islice
+
+import numpy as np
+
+# \w leaves out combining accents and the vowel signs of Hebrew, Arabic and the Indic scripts.
+LETTER = r"[\w\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0eff]"
+WORD = rf"{LETTER}+(?:'{LETTER}+)*"
+SENTENCE_END = '.?!:"“'
+NOTE = re.compile(r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\([^()]{0,80}\)|</?\w[^<>]{0,80}>")
+TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof"})
+TURNS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Every word of every turn, lower-cased and unfiltered."""
+
+    types: list[str]
+    ids: np.ndarray  # [num_tokens], positions in `types`
+    offsets: np.ndarray  # [num_turns + 1], where each turn starts in `ids`
+    # How often each type was written in each way; `names` reads these.
+    lower_case: np.ndarray  # in a turn that has capitals at all
+    capital_inside: np.ndarray  # inside a sentence
+    capital_first: np.ndarray  # at the start of one
+
+
+@cache
+def _tokenizer(pattern: str) -> Callable[[str], list[str]]:
+    from nltk.tokenize import RegexpTokenizer  # a second to import, which cached runs save
+
+    return RegexpTokenizer(pattern).tokenize
+
+
+def _normalise(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", text.replace("´", "'")).replace("’", "'").replace("‘", "'")
+
+
+def fold(word: str) -> str:
+    """The form in which a word is counted: "Son's" is "son"."""
+    return _normalise(word).lower().removesuffix("'s")
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text as written; `fold` gives each its counted form."""
+    return _tokenizer(WORD)(_normalise(text))
+
+
+def tokenise(texts: Iterable[str], drop_notes: bool = True) -> Tokens:
+    split = _tokenizer(f"{WORD}|[{SENTENCE_END}]")
+    form_ids: dict[str, int] = defaultdict(count().__next__)
+    batches = []
+    texts = iter(texts)
+    while batch := list(islice(texts, TURNS_AT_ONCE)):
+        turns = [split(_normalise(NOTE.sub(" ", text) if drop_notes else text)) for text in batch]
+        forms = np.fromiter(map(form_ids.__getitem__, chain.from_iterable(turns)), np.int32)
+        batches.append((forms, np.fromiter(map(len, turns), np.int64)))
+    return _fold_forms(list(form_ids), batches)
+
+
+def _fold_forms(forms: list[str], batches: list[tuple[np.ndarray, np.ndarray]]) -> Tokens:
+    """Merge the written forms of each word and drop the punctuation, noting how capitals fell."""
+    type_ids: dict[str, int] = defaultdict(count().__next__)
+    type_of = np.array([-1 if f in SENTENCE_END else type_ids[fold(f)] for f in forms], np.int32)
+    is_lower = np.array([form.islower() for form in forms], bool)
+    is_capital = np.array([form[0].isupper() and not form.isupper() for form in forms], bool)
+    is_title = np.array([form.lower() in TITLES for form in forms], bool)
+
+    ids, lengths = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
+    lower, inside, first = np.zeros((3, len(type_ids)), np.int64)
+    for form, sizes in batches:
+        turn = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        word, capital = type_of[form], is_capital[form]
+        is_word = word >= 0
+        opens = np.ones(len(form), bool)
+        opens[1:] = ~is_word[:-1] | (turn[1:] != turn[:-1])
+        opens[2:] &= ~is_title[form[:-2]]  # the stop in "Dr. Brown" ends no sentence
+        cased = np.bincount(turn[capital], minlength=len(sizes)) > 0
+        lower += np.bincount(word[is_lower[form] & cased[turn]], minlength=len(lower))
+        inside += np.bincount(word[capital & ~opens], minlength=len(lower))
+        first += np.bincount(word[capital & opens], minlength=len(lower))
+        ids.append(word[is_word])
+        lengths.append(sizes - np.bincount(turn[~is_word], minlength=len(sizes)))
+    offsets = np.concatenate(lengths).cumsum()
+    return Tokens(list(type_ids), np.concatenate(ids), offsets, lower, inside, first)

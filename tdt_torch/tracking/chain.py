@@ -1,0 +1,101 @@
+"""Forward–backward for a stay-or-jump Markov chain with asides, batched over sessions.
+
+At turn t the thread keeps its state with probability stay_t, and else draws one from the session's
+weights π (perhaps the same again). The turn is about the thread's state or, with probability ε, is
+an aside about another draw from π:
+
+    P(z_t = k | z_t−1 = j) = stay_t [j = k] + (1 − stay_t) π_k
+    P(y_t = k | z_t = j)   = (1 − ε) [j = k] + ε π_k
+
+Both are a diagonal plus rank one, so a turn costs O(num_states). Messages are normalised at every
+turn, so length does not matter to the arithmetic.
+
+Rows are packed by time: every session's first turn, then every second turn, and so on, with longer
+sessions first. `steps[t]` is the number of sessions that have a turn t.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+MIN_LOG_LIKELIHOOD = -40.0  # against the best state's; keeps float32 clear of denormals
+
+
+class Chain(NamedTuple):
+    steps: list[int]
+    log_likelihood: Tensor  # [num_turns, num_states], up to a constant for each turn
+    weights: Tensor  # [num_turns, num_states], π
+    stay: Tensor  # [num_turns], 0 at a session's first turn
+    aside: float  # ε
+
+
+class Posterior(NamedTuple):
+    about: Tensor  # [num_turns, num_states], P(y_t = k)
+    jumps: Tensor  # [num_turns, num_states], P(the thread drew k at t)
+    asides: Tensor  # [num_turns], P(t is an aside)
+
+
+class _Filtered(NamedTuple):
+    on_thread: Tensor  # (1 − ε) P(words | k)
+    as_aside: Tensor  # ε π_k P(words | k)
+    evidence: Tensor  # P(words | z_t = k)
+    if_stayed: Tensor
+    if_jumped: Tensor
+    belief: Tensor  # P(z_t | turns up to t)
+    scale: Tensor
+
+
+def forward_backward(chain: Chain) -> Posterior:
+    past = _forward(chain)
+    stayed, jumped = past.if_stayed / past.scale, past.if_jumped / past.scale
+    future = torch.ones_like(past.belief)
+    rows = list(zip(*(part.split(chain.steps) for part in (stayed, jumped, future)), strict=True))
+    for t in range(len(rows) - 1, 0, -1):
+        stay, jump, later = rows[t]
+        after_jump = (jump * later).sum(dim=1, keepdim=True)
+        torch.addcmul(after_jump, stay, later, out=rows[t - 1][2][: len(later)])
+
+    thread = past.belief * future
+    total = thread.sum(dim=1, keepdim=True)  # 1, but for rounding
+    per_evidence = thread / (total * past.evidence)
+    asides = past.as_aside * per_evidence.sum(dim=1, keepdim=True)
+    about = torch.addcmul(asides, per_evidence, past.on_thread)
+    return Posterior(about, jumped * future / total, asides.sum(dim=1))
+
+
+def sample(chain: Chain, uniform: Tensor) -> Tensor:
+    """Paths of y from the posterior, [num_turns, num_draws], given [4, num_turns, num_draws]."""
+    past = _forward(chain)
+    thread = _draw(past.belief, uniform[0])  # right at a session's end, and before a jump
+    chance_stayed = 1 - past.if_jumped / (past.belief * past.scale).clamp(min=1e-37)
+    parts = (thread, chance_stayed, uniform[1])
+    rows = list(zip(*(part.split(chain.steps) for part in parts), strict=True))
+    for t in range(len(rows) - 1, 0, -1):
+        later, chance, dice = rows[t]
+        earlier = rows[t - 1][0][: len(later)]
+        torch.where(dice < chance.gather(1, later), later, earlier, out=earlier)
+    kept = uniform[2] < (past.on_thread / past.evidence).gather(1, thread)
+    return torch.where(kept, thread, _draw(past.as_aside, uniform[3]))
+
+
+def _forward(chain: Chain) -> _Filtered:
+    scores = chain.log_likelihood.masked_fill(chain.weights == 0, -torch.inf)
+    likelihood = (scores - scores.amax(dim=1, keepdim=True)).clamp_(min=MIN_LOG_LIKELIHOOD).exp_()
+    on_thread, as_aside = (1 - chain.aside) * likelihood, chain.aside * chain.weights * likelihood
+    evidence = on_thread + as_aside.sum(dim=1, keepdim=True)
+    if_stayed = evidence * chain.stay[:, None]
+    if_jumped = (evidence - if_stayed) * chain.weights
+
+    belief, scale = torch.empty_like(evidence), torch.empty_like(evidence[:, :1])
+    previous = torch.zeros_like(evidence[: chain.steps[0]])
+    parts = (part.split(chain.steps) for part in (if_stayed, if_jumped, belief, scale))
+    for stay, jump, now, total in zip(*parts, strict=True):
+        torch.addcmul(jump, stay, previous[: len(now)], out=now)
+        previous = now.div_(torch.sum(now, dim=1, keepdim=True, out=total))
+    return _Filtered(on_thread, as_aside, evidence, if_stayed, if_jumped, belief, scale)
+
+
+def _draw(weights: Tensor, uniform: Tensor) -> Tensor:
+    cumulative = weights.cumsum(dim=1)
+    return torch.searchsorted(cumulative, (1 - uniform) * cumulative[:, -1:])

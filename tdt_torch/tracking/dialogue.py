@@ -1,0 +1,156 @@
+"""Sessions as the tracker sees them, and the same in batches of tensors."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, sparray
+from torch import Tensor
+
+BATCH_CELLS = 3_000_000  # of words by states; bounds the temporaries
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """Turns are grouped by session, in order."""
+
+    bags: csr_array  # [num_turns, num_words]
+    sessions: np.ndarray  # [num_turns]
+    roles: np.ndarray  # [num_turns]
+    label_slots: np.ndarray  # [num_sessions, most labels], padded with -1
+
+    @property
+    def starts(self) -> np.ndarray:
+        """[num_sessions + 1], where each session's turns begin."""
+        return np.searchsorted(self.sessions, np.arange(len(self.label_slots) + 1))
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return (self.label_slots >= 0).any(axis=1)
+
+    def fingerprints(self) -> np.ndarray:
+        """A number for each session that changes with its words or labels."""
+        bags, starts = self.bags, self.starts
+        digests = []
+        for labels, first, end in zip(self.label_slots, starts[:-1], starts[1:], strict=True):
+            ends = bags.indptr[first : end + 1]
+            entries = slice(ends[0], ends[-1])
+            parts = [labels[labels >= 0], ends - ends[0], bags.indices[entries], bags.data[entries]]
+            content = np.concatenate(parts, dtype="<f8").tobytes()
+            digests.append(hashlib.blake2b(content, digest_size=8).digest())
+        return np.frombuffer(b"".join(digests), "<i8").copy()
+
+
+class SparseRows(NamedTuple):
+    """A sparse matrix whose product needs no atomic adds, and so is the same on every run."""
+
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    @classmethod
+    def of(cls, matrix: sparray, device: torch.device) -> "SparseRows":
+        rows = matrix.tocsr()
+        parts = (rows.indices, rows.indptr[:-1].astype(rows.indices.dtype), rows.data)
+        return cls(*(torch.from_numpy(part).to(device) for part in parts))
+
+    def times(self, dense: Tensor) -> Tensor:
+        return torch.nn.functional.embedding_bag(
+            self.columns, dense, self.starts, mode="sum", per_sample_weights=self.values
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sessions with about as many states as each other. A session's last state is Other.
+
+    A `use` is one word in one session. Turns are packed by time, as `chain` wants them.
+    """
+
+    labelled: bool
+    steps: list[int]
+    states: Tensor  # [num_sessions, num_states]; padding repeats the session's first label
+    is_label: Tensor  # [num_sessions, num_states]; false for padding and Other
+    turns: np.ndarray  # [num_turns], rows of the dialogue
+    turn_sessions: Tensor  # [num_turns], rows of `states`
+    roles: Tensor  # [num_turns]
+    lengths: Tensor  # [num_turns], in words
+    use_sessions: Tensor  # [num_uses]
+    use_words: Tensor  # [num_uses]
+    turn_by_use: SparseRows
+    use_by_turn: SparseRows
+    session_by_turn: SparseRows
+
+
+def batches(
+    dialogue: Dialogue, sessions: np.ndarray, num_labels: int, device: torch.device
+) -> Iterator[Batch]:
+    """Batches of the given sessions. One with no label has every label as a state."""
+    starts = dialogue.starts
+    sizes, entries = np.diff(starts), np.diff(dialogue.bags.indptr[starts])
+    counts = (dialogue.label_slots >= 0).sum(axis=1)
+    for labelled in (True, False):
+        chosen = sessions[((counts[sessions] > 0) == labelled) & (sizes[sessions] > 0)]
+        chosen = chosen[np.lexsort((-sizes[chosen], counts[chosen]))]
+        widths = 1 + (counts[chosen] if labelled else np.full(len(chosen), num_labels))
+        cells = widths * (entries[chosen] + sizes[chosen])
+        # A session's batch is decided by the work before it, and by its width to within double.
+        groups = (cells.cumsum() - cells) // BATCH_CELLS + np.ceil(np.log2(np.maximum(widths, 8)))
+        for group in np.unique(groups):
+            members = chosen[groups == group]
+            members = members[np.argsort(-sizes[members], kind="stable")]
+            slots = dialogue.label_slots[members, : counts[members].max()]
+            if not labelled:
+                slots = np.tile(np.arange(num_labels), (len(members), 1))
+            yield _batch(
+                dialogue, starts[members], sizes[members], slots, labelled, num_labels, device
+            )
+
+
+def _batch(
+    dialogue: Dialogue,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    slots: np.ndarray,
+    labelled: bool,
+    num_labels: int,
+    device: torch.device,
+) -> Batch:
+    steps = np.searchsorted(-sizes, -np.arange(sizes[0]))
+    times = np.repeat(np.arange(len(steps)), steps)
+    turn_sessions = np.arange(len(times)) - (steps.cumsum() - steps)[times]
+    turns = starts[turn_sessions] + times
+
+    bags = dialogue.bags[turns]
+    num_words = bags.shape[1]
+    keys = np.repeat(turn_sessions, np.diff(bags.indptr)) * num_words + bags.indices
+    uses, use_of_entry = torch.from_numpy(keys).unique(return_inverse=True)
+    turn_by_use = csr_array(
+        (bags.data, use_of_entry.int().numpy(), bags.indptr), shape=(len(turns), len(uses))
+    )
+    session_by_turn = csr_array((np.ones(len(turns), "f4"), (turn_sessions, np.arange(len(turns)))))
+
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(device)
+
+    last = ((0, 0), (0, 1))
+    return Batch(
+        labelled=labelled,
+        steps=steps.tolist(),
+        states=tensor(
+            np.pad(np.where(slots < 0, slots[:, :1], slots), last, constant_values=num_labels)
+        ),
+        is_label=tensor(np.pad(slots >= 0, last)),
+        turns=turns,
+        turn_sessions=tensor(turn_sessions),
+        roles=tensor(dialogue.roles[turns]).long(),
+        lengths=tensor(bags.sum(axis=1)),
+        use_sessions=(uses // num_words).to(device),
+        use_words=(uses % num_words).to(device),
+        turn_by_use=SparseRows.of(turn_by_use, device),
+        use_by_turn=SparseRows.of(turn_by_use.T, device),
+        session_by_turn=SparseRows.of(session_by_turn, device),
+    )
