@@ -123,10 +123,11 @@ def read_text(path: Path) -> str:
     """The file's text, with `\\n` between its lines."""
     with opening(path):
         data = _gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes()
-    # Left to choose among all code pages, the library garbles curly apostrophes.
-    match = charset_normalizer.from_bytes(
+    # Left to choose by how tidy the text looks, the library garbles apostrophes and emoji.
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     text = "\0" if match is None else str(match)
     require("\0" not in text, f"{path}: is not plain text. Save it again as UTF-8.")
     require(bool(text) and not text.isspace(), f"{path}: is empty. Remove or replace it.")

@@ -152,7 +152,7 @@ def zoom(texts, width=40):
 
 
 def teams(texts, width=40):
-    return "WEBVTT\n\n" + subtitles(texts, width, "<v {}>{}</v>").replace("00:00:", "0:0:")
+    return "WEBVTT\n\n" + subtitles(texts, width, "<v {}>{}</v>").replace("\n00:00:", "\n0:0:")
 
 
 def srt(texts, width=40):

@@ -118,3 +118,8 @@ def test_formats_mix_in_one_folder(tmp_path):
 def test_short_and_odd_text_is_decoded_rightly(tmp_path, text, encoding):
     (tmp_path / "a.txt").write_bytes(f"T: {text}".encode(encoding))
     assert read_transcripts(tmp_path).turns["text"][0] == text.strip()
+
+
+def test_untidy_utf_8_is_not_taken_for_windows_1252(tmp_path):
+    text = "Acting\u200b out woulüd be what…"
+    assert saved.said(tmp_path, "a.txt", f"T: {text}") == [("counselor", text)]

@@ -15,16 +15,19 @@ Line = tuple[int, str]  # its number, and its text: stripped and not empty
 Known = Mapping[str, bool]  # from the roles table: whether a speaker's key is a speaker at all
 
 CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,3})?"
-_TIME = rf"[\[(]?{CLOCK}(?:\s?[AP]M)?(?:\s?(?:-+>?|–)\s?{CLOCK})?[\])]?"
+_SPAN = rf"{CLOCK}(?:\s?[AP]M)?(?:\s?(?:-+>?|–)\s?{CLOCK})?"
+_BRACKETED = rf"\[{_SPAN}\]|\({_SPAN}\)"
 _PREFIX = re.compile(
     rf"""(?:\d{{1,5}}[.)]?\s+)?  # a line number
-    (?:(?P<before>{_TIME})[\s:|–-]{{0,9}})?
-    [*\[]{{0,2}}
+    (?:(?P<before>{_BRACKETED}|{_SPAN})[\s:|–-]{{0,9}})?
+    (?:\*\*)?(?P<bracket>\[)?
     (?P<name>[^\W\d_][^:：\t\[\]*?!"“”]{{0,70}}?|\+?\d[\d*]{{6,15}})  # or a caller's number
-    [*\]]{{0,2}}
-    (?:[\s,–-]{{1,9}}(?P<after>{_TIME})|(?P<close>\[{CLOCK}\]|\({CLOCK}\)))?
-    (?:\s{{0,9}}(?!(?<=\d):\d)[:：](?!/)|[ ]{{0,9}}\t|(?<=\d[\])]))  # not the colon of 10:30
-    (?:\*\*)?\s*(?:(?P<inside>\[{CLOCK}\]|\({CLOCK}\)|{CLOCK}(?=\t))\s*)?""",
+    (?(bracket)\])(?:\*\*)?
+    (?:[\s,–-]{{0,9}}(?P<after>{_BRACKETED}|(?<!\w){_SPAN}))?
+    (?:\s{{0,9}}(?!(?<=\d):\d)[:：](?!/)  # not the colon of 10:30 or https://
+      |[ ]{{0,9}}\t
+      |(?(bracket)(?!)|(?(after)(?<=[\])])|(?!))))  # `Ann [0:05] words` needs no colon
+    (?:\*\*)?\s*(?:(?P<inside>{_BRACKETED}|{CLOCK}(?=\t))\s*)?""",
     re.VERBOSE,
 )
 _TIME_ALONE = re.compile(rf"\[{CLOCK}\]|\({CLOCK}\)|\d\d?:\d\d:\d\d")
@@ -92,10 +95,10 @@ def split_prefix(text: str) -> Prefix | None:
     match = _PREFIX.match(text)
     if not match:
         return None
-    name, time = match["name"], match["before"] or match["after"] or match["close"]
-    clock = re.search(CLOCK, time) if (time := time or match["inside"]) else None
+    time = match["before"] or match["after"] or match["inside"]
+    clock = re.search(CLOCK, time) if time else None
     start = seconds(clock[0]) if clock else math.nan
-    return Prefix(" ".join(name.split()), start, text[match.end() :])
+    return Prefix(" ".join(match["name"].split()), start, text[match.end() :])
 
 
 def turn_starts(
@@ -139,7 +142,7 @@ def turn_starts(
 
 def _takes_turns(name: str, counts: Counter[str]) -> bool:
     """`Me:` or `Subject:` at the start of every other turn is a speaker after all."""
-    return counts[name] >= max(3, counts.total() / 4) and len(name.split()) <= 2
+    return counts[name] >= max(3, counts.total() / 4) and (name.istitle() or name.isupper())
 
 
 def _can_start(texts: Sequence[str], prefixes: Sequence[Prefix | None], i: int) -> bool:
