@@ -1,1 +1,31 @@
 """Topic detection and tracking in therapy conversations."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the commands can report a mistake without waiting for torch.
+_HOMES = {
+    "InputError": "errors",
+    "Settings": "settings",
+    "load_settings": "config",
+    "read_transcripts": "transcripts.read",
+    "prepare": "training",
+    "train": "training",
+    "analyse": "analysis",
+    "cross_validate": "validation",
+    "write_results": "reporting.write",
+    "save_model": "model",
+    "load_model": "model",
+    "coherence": "evaluation.coherence",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

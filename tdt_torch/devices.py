@@ -1,6 +1,9 @@
 """Choosing a device, and sums that come out the same on every run."""
 
+from typing import NamedTuple
+
 import torch
+from scipy.sparse import sparray
 from torch import Tensor
 
 from tdt_torch.errors import require
@@ -19,6 +22,7 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
             (device.index or 0) < torch.cuda.device_count() and torch.cuda.is_available(),
             f"device={name}, but torch finds no such CUDA GPU here. Use device=auto or device=cpu.",
         )
+        return torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
     return device
 
 
@@ -31,3 +35,22 @@ def sum_at(index: Tensor, values: Tensor, size: int) -> Tensor:
     index, fixed = torch.broadcast_tensors(index, to_fixed_point(values))
     sums = fixed.new_zeros(size).scatter_add_(0, index.reshape(-1), fixed.reshape(-1))
     return sums.to(values.dtype) / FIXED_POINT
+
+
+class SparseRows(NamedTuple):
+    """A sparse matrix whose product needs no atomic adds, and so is the same on every run."""
+
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    @classmethod
+    def of(cls, matrix: sparray, device: torch.device) -> "SparseRows":
+        rows = matrix.tocsr()
+        parts = (rows.indices, rows.indptr[:-1].astype(rows.indices.dtype), rows.data)
+        return cls(*(torch.from_numpy(part).to(device) for part in parts))
+
+    def times(self, dense: Tensor) -> Tensor:
+        return torch.nn.functional.embedding_bag(
+            self.columns, dense, self.starts, mode="sum", per_sample_weights=self.values
+        )

@@ -40,10 +40,12 @@ class Checkpoint:
             return
         state = {str(at): block.shares for at, block in enumerate(sweeper.blocks)}
         state |= {"table": sweeper.table, "changes": torch.tensor(changes, dtype=torch.float64)}
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        began = time.monotonic()
         with atomically(self.path) as draft:
             save_file(state, draft)
         self._last = time.monotonic()
+        if self.seconds:  # a huge fit should not spend its time on saving
+            self.seconds = max(self.seconds, 10 * (self._last - began))
 
     def restore(self, sweeper: Sweeper) -> list[float]:
         """Load the state into the sweeper. Returns the change in each round done, if any was."""

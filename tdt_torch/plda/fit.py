@@ -1,5 +1,6 @@
 """Fitting PLDA: rounds of sweeps, each opened by an exact one that measures what still moves."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from tdt_torch.plda.memory import check_memory, place
 from tdt_torch.plda.options import ModelOptions
 from tdt_torch.plda.shards import own_shard, rank, sum_over_shards
 from tdt_torch.plda.sweeper import Sweeper
+
+log = logging.getLogger(__name__)
 
 ROUND = 10  # sweeps
 # Resting turns saves nothing on a smaller corpus, or while more of the work is unsettled.
@@ -35,13 +38,16 @@ class Watch(NamedTuple):
     checkpoint_seconds: float = 0
 
 
+UNWATCHED = Watch()
+
+
 def fit(
     documents: Documents,
     num_topics: int,
     options: ModelOptions,
     seed: int,
     device: torch.device,
-    watch: Watch = Watch(),
+    watch: Watch = UNWATCHED,
 ) -> Fit:
     tuning = tuning_for(device)
     # Choosing the unsettled turns would make a GPU wait, so there every sweep is exact.
@@ -58,6 +64,8 @@ def fit(
         changes = checkpoint.restore(sweeper)
 
     done = min(ROUND * len(changes), options.sweeps)
+    if done:
+        log.info("Resuming from the checkpoint at sweep %d.", done)
     hidden = not watch.progress or rank() > 0
     with tqdm(desc="CVB0", unit="sweep", total=options.sweeps, initial=done, disable=hidden) as bar:
         while done < options.sweeps and not _below_peak(changes, options.tolerance):
@@ -69,6 +77,8 @@ def fit(
                 watch.on_round(Fit(sweeper.word_topic, done, changes))
             if checkpoint:
                 checkpoint.save_if_due(sweeper, changes)
+    if checkpoint:
+        checkpoint.path.unlink(missing_ok=True)
     return Fit(sweeper.word_topic.cpu(), done, changes)
 
 

@@ -1,6 +1,7 @@
 """Which words may be a person's name. They stay in the model, and out of every listing."""
 
 import pkgutil
+import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
@@ -8,7 +9,7 @@ from importlib import import_module
 import numpy as np
 
 from tdt_torch.text.lexicon import lexicon
-from tdt_torch.text.tokens import Tokens, fold, split_words
+from tdt_torch.text.tokens import TITLES, Tokens, fold, folded_words
 
 ENGLISH = ("en_US", "en_GB", "en_IE", "en_NZ")
 CAPITALISED_NON_NAMES = """
@@ -18,6 +19,7 @@ CAPITALISED_NON_NAMES = """
     abilify adderall ambien ativan celexa chantix cymbalta effexor klonopin lexapro paxil prozac
     ritalin seroquel valium wellbutrin xanax zoloft
 """
+NOBODY = frozenset({"speaker", "spk", "guest", "unknown", "voice", "male", "female", "the", "of"})
 # Short forms that are ordinary words too, and that the lists of given names lack.
 NICKNAMES = """
     art bob buck bud chip chuck dick jack matt mike nick pat ray rich rob rose sandy sue ted
@@ -33,7 +35,7 @@ def likely_names(
 
     Capitals decide where the text has any. Where it has none, lists of names do.
     """
-    spoken = {fold(part) for speaker in speakers for part in split_words(speaker.replace("_", " "))}
+    spoken = name_parts(speakers)
     allowed = {*CAPITALISED_NON_NAMES.split(), *map(fold, not_names)}
     known = lexicon()
 
@@ -48,7 +50,7 @@ def likely_names(
         often_capital = inside + first >= SOMETIMES * (lower + inside + first)  # or no evidence
         if word in known and not known[word].startswith("NNP"):
             surname = inside > SOMETIMES * (lower + inside) and word in _all_names()
-            return surname or (often_capital and word in _given_names())
+            return surname or (often_capital and word in given_names())
         if often_capital and (inside + first > 0 or word.title() in known):
             return True
         return word in _all_names()
@@ -56,8 +58,14 @@ def likely_names(
     return np.array([is_name(position) for position in candidates], bool)
 
 
+def name_parts(names: Iterable[str]) -> set[str]:
+    """The words of names such as "Dr. Ann Lee" and "ann_lee2", less those that name nobody."""
+    parts = {part for name in names for part in folded_words(re.sub(r"[\d_]", " ", name))}
+    return {part for part in parts - TITLES - NOBODY if len(part) > 1}
+
+
 @cache
-def _given_names() -> frozenset[str]:
+def given_names() -> frozenset[str]:
     return _listed(ENGLISH, ("first_names",)) | frozenset(NICKNAMES.split())
 
 

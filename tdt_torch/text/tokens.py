@@ -15,6 +15,7 @@ LETTER = r"[\w\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0eff]
 WORD = rf"{LETTER}+(?:'{LETTER}+)*"
 SENTENCE_END = '.?!:"“'
 NOTE = re.compile(r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\([^()]{0,80}\)|</?\w[^<>]{0,80}>")
+POSSESSIVE = re.compile(r"'s\b")
 TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof"})
 TURNS_AT_ONCE = 20_000
 
@@ -50,9 +51,9 @@ def fold(word: str) -> str:
     return _normalise(word).lower().removesuffix("'s")
 
 
-def split_words(text: str) -> list[str]:
-    """The words of a text as written; `fold` gives each its counted form."""
-    return _tokenizer(WORD)(_normalise(text))
+def folded_words(text: str) -> list[str]:
+    """Every word of a text, in the form in which it is counted."""
+    return _tokenizer(WORD)(POSSESSIVE.sub("", _normalise(text).lower()))
 
 
 def tokenise(texts: Iterable[str], drop_notes: bool = True) -> Tokens:

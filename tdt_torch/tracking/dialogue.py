@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, sparray
+from scipy.sparse import csr_array
 from torch import Tensor
+
+from tdt_torch.devices import SparseRows
 
 BATCH_CELLS = 3_000_000  # of words by states; bounds the temporaries
 
@@ -42,25 +43,6 @@ class Dialogue:
             content = np.concatenate(parts, dtype="<f8").tobytes()
             digests.append(hashlib.blake2b(content, digest_size=8).digest())
         return np.frombuffer(b"".join(digests), "<i8").copy()
-
-
-class SparseRows(NamedTuple):
-    """A sparse matrix whose product needs no atomic adds, and so is the same on every run."""
-
-    columns: Tensor
-    starts: Tensor
-    values: Tensor
-
-    @classmethod
-    def of(cls, matrix: sparray, device: torch.device) -> "SparseRows":
-        rows = matrix.tocsr()
-        parts = (rows.indices, rows.indptr[:-1].astype(rows.indices.dtype), rows.data)
-        return cls(*(torch.from_numpy(part).to(device) for part in parts))
-
-    def times(self, dense: Tensor) -> Tensor:
-        return torch.nn.functional.embedding_bag(
-            self.columns, dense, self.starts, mode="sum", per_sample_weights=self.values
-        )
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ SAVE_AS = {
     **dict.fromkeys((".doc", ".docm", ".rtf", ".odt", ".pages"), ".docx"),
     **dict.fromkeys((".xls", ".xlsm", ".ods", ".numbers"), ".xlsx"),
 }
+_RUN_MARKS = (".hydra", "multirun.yaml", "metrics.json", "tensorboard")
 _NO_TRANSCRIPT = re.compile(r"(read[ _]?me|licen[cs]e)\b|meeting_saved_chat|.*newchat\.txt", re.I)
 
 
@@ -67,7 +68,7 @@ def _refuse_folder(error: OSError) -> None:
 def _folder_clutter(folder: Path) -> str | None:
     if folder.name.startswith((".", "__MACOSX")):
         return "hidden folders"
-    if any(os.path.lexists(folder / mark) for mark in (".hydra", "metrics.json", "tensorboard")):
+    if any(os.path.lexists(folder / mark) for mark in _RUN_MARKS):
         return "folders of earlier runs"
     return None
 

@@ -1,0 +1,2 @@
+# Labeled LDA: the labels alone.
+latent_topics: 0

@@ -1,0 +1,11 @@
+# @package _global_
+# A Slurm job for each setting. Add hydra.launcher.partition and hydra.launcher.gpus_per_node.
+defaults:
+  - override /hydra/launcher: submitit_slurm
+
+progress: false
+hydra:
+  launcher:
+    cpus_per_task: 4
+    mem_gb: 16
+    timeout_min: 120

@@ -1,0 +1,1 @@
+# The preprocessing that measures best. The defaults are in TextOptions.

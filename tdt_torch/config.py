@@ -1,0 +1,135 @@
+"""Hydra's view of the settings: the schema, the config files, and their errors as one line."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+from yaml import YAMLError
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.settings import PATH_KEYS, Settings
+
+_PACKAGE = Path(__file__).parent
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_FOLDER_KEYS = ("run", "cache", "hydra.run.dir", "hydra.sweep.dir")
+
+
+@dataclass(frozen=True)
+class Config(Settings):
+    """The settings, and what only the commands need."""
+
+    run: str | None = None  # the run to evaluate
+    objective: str = "heldout/perplexity"  # the metric that ranks a sweep's jobs
+    cache: str | None = None  # for preprocessed corpora and checkpoints; unset, ~/.cache/tdt_torch
+    checkpoint_seconds: float = 60
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.checkpoint_seconds >= 0, "checkpoint_seconds must be 0 or more.")
+        require(
+            self.objective.startswith(("heldout/", "coherence/", "gold/")),
+            "objective must be a key of metrics.json, such as heldout/perplexity, heldout/auc or "
+            "coherence/c_npmi.",
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+
+def _schema() -> DictConfig:
+    """OmegaConf makes a frozen dataclass read-only, which would refuse every override."""
+    schema = OmegaConf.structured(Config)
+    for node in (schema, *schema.values()):
+        if isinstance(node, DictConfig):
+            OmegaConf.set_readonly(node, False)
+    return schema
+
+
+ConfigStore.instance().store("schema", _schema())
+
+
+def checked(composed: DictConfig) -> Config:
+    """Merging onto a fresh schema also catches `+model.alpah=1`, which Hydra lets through."""
+    require("experiment" not in composed, "Start an experiment file with `# @package _global_`.")
+    merged = OmegaConf.merge(_schema(), OmegaConf.to_container(composed))
+    for key in PATH_KEYS:  # so that a later evaluation finds them from any folder
+        if path := OmegaConf.select(merged, key):
+            OmegaConf.update(merged, key, _literal(str(Path(path).expanduser().absolute())))
+    config = OmegaConf.to_object(merged)
+    assert isinstance(config, Config)
+    return config
+
+
+def load_settings(*overrides: str) -> Settings:
+    """Settings as the commands take them: `load_settings("experiment=paper", "seed=3")`."""
+    return load_config(*overrides).settings
+
+
+def load_config(*overrides: str) -> Config:
+    with config_errors(), initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        return checked(compose("train", [quote_paths(override) for override in overrides]))
+
+
+def path_override(key: str, path: str) -> str:
+    """An override that carries any path, brackets, commas and accents included."""
+    escaped = re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + m[2].replace("'", r"\'"), _literal(path))
+    return f"{key}='{escaped}'"
+
+
+def quote_paths(override: str, sweep: bool = False) -> str:
+    """Quote a path that the shell has unquoted. In a sweep, commas part paths unless one exists."""
+    key, _, value = override.partition("=")
+    if key not in (*PATH_KEYS, *_FOLDER_KEYS) or value in ("", "null") or value[0] in "'\"":
+        return override
+    if "${" in value or (sweep and "," in value and key in PATH_KEYS and not Path(value).exists()):
+        return override
+    return path_override(key, value)
+
+
+@contextmanager
+def config_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        raise InputError(_explain(error)) from None
+
+
+def _literal(text: str) -> str:
+    """Escape what OmegaConf would take for an interpolation."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, OverrideParseException):
+        return f"Cannot read `{error.override}`. Write key=value, and quote a value with odd signs."
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return f"There is no {group}={name}. Choose from: {', '.join(error.options)}."
+    cause: BaseException | None = error
+    while cause and not getattr(cause, "full_key", None):
+        cause = cause.__cause__ or cause.__context__
+    unknown = re.search(r"Could not override '([^']+)'", str(error))
+    if unknown or isinstance(cause, ConfigAttributeError | ConfigKeyError):
+        key = unknown[1] if unknown else str(cause.full_key)  # type: ignore[union-attr]
+        known = [*Config().flat(), "experiment", "sweep"]
+        close = [one for one in known if one.endswith(f".{key}")]
+        close += difflib.get_close_matches(key, known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "--help lists them."
+        return f"There is no setting {key}. {hint}"
+    if isinstance(cause, OmegaConfBaseException):
+        return f"{cause.full_key}: {str(cause).splitlines()[0]}."
+    if ambiguous := re.search(r"Ambiguous value for argument '(.*)'", str(error)):
+        return (
+            f"`{ambiguous[1]}` gives several values. Add -m for a sweep, or write a list as [a,b]."
+        )
+    return " ".join(str(error).split())

@@ -1,0 +1,106 @@
+"""How well the tracked topics agree with a coder's `gold` column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.tracking.tracks import OTHER, Tracks
+from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, THIRD_PARTY, Transcripts
+
+CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class Agreement:
+    metrics: dict[str, float]
+    confusion: pd.DataFrame  # gold, label, count
+
+
+def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
+    """Gold that names none of the model's labels is taken for talk outside them."""
+    turns, num_labels = transcripts.turns, len(tracks.labels)
+    gold = pd.Index(tracks.labels).get_indexer(turns["gold"])
+    outside = (gold < 0) & (turns["gold"] != "").to_numpy()
+    if not (gold >= 0).any():
+        return None
+    sessions, roles = turns["session"].to_numpy(), turns["role"].to_numpy()
+    # A session with one label leaves nothing to get wrong, so it is scored only if all are so.
+    has_choice = transcripts.sessions["labels"].map(len).to_numpy()[sessions] != 1
+    scored = (gold >= 0) & has_choice
+    scored = scored if scored.any() else gold >= 0
+    truth, found = gold[scored], tracks.label[scored]
+
+    metrics = {"turns": len(truth), **classification(truth, found, num_labels)}
+    metrics["calibration_error"] = calibration_error(truth == found, tracks.probability[scored])
+    metrics["window_diff"] = window_diff(truth, found, sessions[scored])
+
+    def pairs(usable: np.ndarray) -> np.ndarray:
+        """The later turn of each pair of adjacent, usable turns by the two roles."""
+        usable = usable & (roles != THIRD_PARTY)
+        joined = usable[1:] & usable[:-1] & (np.diff(sessions) == 0) & (np.diff(roles) != 0)
+        return np.flatnonzero(joined) + 1
+
+    later = pairs(scored)
+    metrics["matrix_error"] = matrix_error(gold, tracks.label, roles, later)
+    for role in (PATIENT, COUNSELOR):
+        own = later[roles[later] == role]
+        for name, topics in (("true_switch_rate", gold), ("switch_rate", tracks.label)):
+            metrics[f"{name}/{ROLES[role]}"] = _mean(topics[own] != topics[own - 1])
+
+    later = pairs((scored | outside) & tracks.contentful)
+    with_other = np.where(outside, num_labels, gold)
+    metrics["topic_matrix_error"] = matrix_error(with_other, tracks.topic, roles, later)
+    metrics[f"false_{OTHER.lower()}"] = _mean(tracks.off_label[tracks.contentful & (gold >= 0)])
+    metrics[f"{OTHER.lower()}_recall"] = _mean(tracks.off_label[tracks.contentful & outside])
+
+    cells, counts = np.unique(truth * num_labels + found, return_counts=True)
+    names = np.array(tracks.labels, object)
+    confusion = {"gold": names[cells // num_labels], "label": names[cells % num_labels]}
+    return Agreement(metrics, pd.DataFrame(confusion | {"count": counts}))
+
+
+def classification(truth: np.ndarray, found: np.ndarray, num_labels: int) -> dict[str, float]:
+    in_truth, in_found, hits = (
+        np.bincount(labels, minlength=num_labels)
+        for labels in (truth, found, truth[truth == found])
+    )
+    accuracy, chance = hits.sum() / len(truth), in_truth @ in_found / len(truth) ** 2
+    either = in_truth + in_found
+    return {
+        "accuracy": accuracy,
+        "macro_f1": _mean(2 * hits[either > 0] / either[either > 0]),
+        "kappa": (accuracy - chance) / (1 - chance) if chance < 1 else np.nan,
+    }
+
+
+def calibration_error(right: np.ndarray, probability: np.ndarray) -> float:
+    bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, right - probability)).sum() / len(right)
+
+
+def window_diff(truth: np.ndarray, found: np.ndarray, sessions: np.ndarray) -> float:
+    """Pevzner and Hearst's measure: the share of windows with a wrong number of boundaries."""
+    segments = 1 + ((np.diff(truth) != 0) | (np.diff(sessions) != 0)).sum()
+    width = max(1, round(len(truth) / segments / 2))
+    surplus = np.cumsum([0, *((np.diff(truth) != 0).astype(int) - (np.diff(found) != 0))])
+    within = sessions[width:] == sessions[:-width]
+    return _mean((surplus[width:] != surplus[:-width])[within])
+
+
+def matrix_error(
+    truth: np.ndarray, found: np.ndarray, roles: np.ndarray, later: np.ndarray
+) -> float:
+    """The total variation distance between two tables of (direction, from, to)."""
+    if not len(later):
+        return np.nan
+    size = max(truth.max(), found.max()) + 1
+    cells = [
+        (one[later - 1] * size + one[later]) * len(ROLES) + roles[later] for one in (truth, found)
+    ]
+    _, cell = np.unique(np.concatenate(cells), return_inverse=True)
+    return np.abs(np.bincount(cell, np.repeat([1, -1], len(later)))).sum() / (2 * len(later))
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if len(values) else np.nan

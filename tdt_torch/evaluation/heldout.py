@@ -1,0 +1,66 @@
+"""Scores on sessions that a model has not seen."""
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from tdt_torch.errors import require
+from tdt_torch.evaluation.options import HoldoutOptions
+from tdt_torch.plda.infer import infer
+from tdt_torch.plda.topics import Topics
+
+SCORED_CELLS = 4_000_000  # at once
+
+
+def splits(num_sessions: int, options: HoldoutOptions) -> list[np.ndarray]:
+    """For each split, which sessions it holds out. Every seed gets the same ones."""
+    positions = np.arange(num_sessions)
+    held = [positions % options.folds == fold for fold in range(options.folds)]
+    if options.share:
+        held = [np.diff(np.floor(np.arange(num_sessions + 1) * options.share + 1e-9)) > 0]
+    require(
+        all(0 < split.sum() < num_sessions for split in held),
+        f"{num_sessions} sessions are too few to hold out so. Change holdout.share or holdout.folds.",
+    )
+    return held
+
+
+def completion_likelihood(
+    bags: csr_array,
+    sessions: np.ndarray,
+    label_slots: np.ndarray,
+    topics: Topics,
+    phi: Tensor,
+    alpha: float,
+) -> tuple[float, float]:
+    """The log-likelihood of half of each turn's words given the rest, and how many those are."""
+    given, hidden = bags.copy(), bags.copy()
+    given.data = np.random.default_rng(0).binomial(bags.data.astype(int), 0.5).astype(bags.dtype)
+    hidden.data -= given.data
+    given.eliminate_zeros()
+    hidden.eliminate_zeros()
+    proportions = infer(given, sessions, label_slots, topics, phi, alpha)
+    lengths = given.sum(axis=1)
+
+    allowed = np.zeros((len(label_slots), len(topics) + 1), np.float32)
+    np.put_along_axis(allowed, topics.topic_slots(label_slots), 1, axis=1)  # padding: the last
+    allowed[:, : topics.num_latent] = 1
+    allowed[(label_slots < 0).all(axis=1)] = 1
+
+    entries, total, by_word = hidden.tocoo(), 0.0, phi.T.contiguous()
+    step = max(1, SCORED_CELLS // len(topics))
+    for start in range(0, entries.nnz, step):
+        turns, words, counts = (a[start : start + step] for a in (*entries.coords, entries.data))
+        theta = proportions[turns].toarray() * lengths[turns, None]
+        theta = torch.from_numpy(theta + alpha * allowed[sessions[turns], :-1]).to(phi.device)
+        chance = (theta * by_word[torch.from_numpy(words)]).sum(dim=1) / theta.sum(dim=1)
+        total += float(chance.double().log().cpu().numpy() @ counts)
+    return total, float(hidden.sum(dtype=float))
+
+
+def auc(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The chance that a positive scores above a negative; ties count half."""
+    negatives = np.sort(scores[~positive])
+    below = [np.searchsorted(negatives, scores[positive], side) for side in ("left", "right")]
+    return float(np.mean(below) / len(negatives))

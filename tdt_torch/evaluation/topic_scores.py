@@ -1,0 +1,61 @@
+"""A model's top words, and their coherence beside that of random words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from tdt_torch.evaluation.coherence import score
+from tdt_torch.evaluation.cooccurrence import Cooccurrence, Documents
+from tdt_torch.evaluation.options import WINDOWS, CoherenceOptions
+from tdt_torch.text.corpus import Vocabulary
+
+Reference = Callable[[Cooccurrence], Iterable[Documents]]
+
+
+@dataclass(frozen=True)
+class TopicScores:
+    by_topic: pd.DataFrame  # a row for each topic, a column for each measure
+    random: pd.DataFrame  # the same for lists of random words
+    missing: list[list[str]]  # each topic's words that the reference lacks
+
+
+def top_words(word_topic: Tensor, vocabulary: Vocabulary, number: int) -> np.ndarray:
+    """[num_topics, up to `number`]: positions in the vocabulary, best first, less likely names."""
+    shown = torch.from_numpy(~vocabulary.hidden).to(word_topic.device)
+    weights = torch.where(shown, word_topic, -1)
+    return weights.topk(min(number, int(shown.sum())), dim=1).indices.cpu().numpy()
+
+
+def score_topics(
+    tops: np.ndarray,
+    vocabulary: Vocabulary,
+    reference: Reference,
+    options: CoherenceOptions,
+    seed: int,
+    device: torch.device,
+) -> TopicScores:
+    num_topics, size = tops.shape
+    if size < 2:  # there is no pair to score
+        nothing = pd.DataFrame(np.nan, range(num_topics), options.measures)
+        return TopicScores(nothing, nothing[:0], [[] for _ in tops])
+    random, shown = np.random.default_rng(seed), np.flatnonzero(~vocabulary.hidden)
+    baseline = [random.choice(shown, size, replace=False) for _ in range(options.random_topics)]
+    topics = [[vocabulary.words[word] for word in words] for words in [*tops, *baseline]]
+
+    windows = dict.fromkeys(WINDOWS[measure] for measure in options.measures)
+    counter = Cooccurrence(topics, windows, device)
+    for documents in reference(counter):
+        counter.add(documents)
+    # Sessions of a few words leave a context window nothing to count in.
+    countable = [measure for measure in options.measures if counter.totals[WINDOWS[measure]] > 0]
+    scores = pd.DataFrame(
+        {name: score(counter, name, [size] * len(topics), options).tolist() for name in countable},
+        index=range(len(topics)),
+    ).reindex(columns=options.measures)
+    absent = (counter.counts(next(iter(windows))).diagonal(dim1=1, dim2=2) == 0).cpu().numpy()
+    missing = [np.array(topics[at])[absent[at]].tolist() for at in range(num_topics)]
+    return TopicScores(scores[:num_topics], scores[num_topics:], missing)

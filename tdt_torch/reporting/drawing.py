@@ -1,0 +1,88 @@
+"""What all figures share: their style, labels that fit, and one rendering for every use."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, PINK, SKY, GRAY = "#0072b2 #d55e00 #009e73 #cc79a7 #56b4e9 #777777".split()
+ROLE_COLOURS = {"patient": BLUE, "counselor": ORANGE, "other": GRAY}
+MAX_CHARACTERS = 30
+DPI = 120
+# DejaVu comes with matplotlib. The others fill in scripts that it lacks, where they are installed.
+FONTS = (
+    "DejaVu Sans, Noto Sans CJK JP, Noto Sans CJK SC, Noto Sans Devanagari, Noto Sans Thai, "
+    "Arial Unicode MS, PingFang SC, Hiragino Sans, Microsoft YaHei, Malgun Gothic, Nirmala UI"
+).split(", ")
+
+
+class Picture(NamedTuple):
+    png: bytes
+    pdf: bytes | None
+    width: int
+    height: int
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    installed = set(font_manager.get_font_names())
+    style = {
+        "font.family": [font for font in FONTS if font in installed],
+        "font.size": 9,
+        "text.parse_math": False,  # a label such as $x^$ is text
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+        "axes.titlesize": 11,
+        "axes.titley": 1.0,  # saves a search for a free place
+        "legend.frameon": False,
+    }
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(style)
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
+def canvas(
+    width: float, height: float, left: float, bottom: float, right: float = 0.3, top: float = 0.5
+) -> tuple[Figure, Axes]:
+    """Axes of a given size, with margins, in inches. Automatic layout draws everything twice."""
+    wide, high = left + width + right, bottom + height + top
+    figure = Figure((wide, high), dpi=DPI)
+    return figure, figure.add_axes((left / wide, bottom / high, width / wide, height / high))
+
+
+def short(name: str) -> str:
+    name = " ".join(name.split())
+    half = MAX_CHARACTERS // 2
+    return name if len(name) <= MAX_CHARACTERS else f"{name[:half]}…{name[1 - half :]}"
+
+
+def room_for(names: list[str]) -> float:
+    """Inches. Characters past U+2E80 are mostly twice as wide."""
+    widths = (sum(2 if letter > "\u2e80" else 1 for letter in name) for name in names)
+    return 0.25 + 0.072 * max(widths, default=0)
+
+
+def name_rows(axes: Axes, names: list[str]) -> None:
+    """As plain text, which draws several times as fast as ticks."""
+    axes.set_yticks([])
+    for row, name in enumerate(names):
+        axes.text(-0.012, row, name, ha="right", va="center", transform=axes.get_yaxis_transform())
+
+
+def render(figure: Figure, with_pdf: bool) -> Picture:
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+    if with_pdf:
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    width, height = figure.canvas.get_width_height()
+    return Picture(png.getvalue(), pdf.getvalue() or None, width, height)

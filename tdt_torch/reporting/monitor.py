@@ -1,0 +1,39 @@
+"""Convergence and coherence in TensorBoard while a fit goes on."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from torch.utils.tensorboard import SummaryWriter
+
+from tdt_torch.evaluation.cooccurrence import Cooccurrence, Documents
+from tdt_torch.evaluation.options import CoherenceOptions
+from tdt_torch.evaluation.reference import session_documents
+from tdt_torch.evaluation.topic_scores import score_topics, top_words
+from tdt_torch.plda.fit import ROUND, Fit
+from tdt_torch.text.corpus import Vocabulary
+from tdt_torch.text.tokens import Tokens
+
+MONITORED_TOKENS = 200_000  # the first sessions are enough to show the trend
+
+
+def log_round(
+    fit: Fit,
+    writer: SummaryWriter,
+    tokens: Tokens,
+    session_starts: np.ndarray,
+    vocabulary: Vocabulary,
+    options: CoherenceOptions,
+) -> None:
+    starts = session_starts[: 1 + tokens.offsets[session_starts].searchsorted(MONITORED_TOKENS)]
+
+    def reference(counter: Cooccurrence) -> Iterable[Documents]:
+        return session_documents(tokens, starts, counter.words)
+
+    if len(fit.changes) > 1:  # the first is only the step from zero
+        writer.add_scalar("training/change", fit.changes[-1], ROUND * (len(fit.changes) - 1) + 1)
+    quick = CoherenceOptions(measures=["c_v", "c_npmi"], random_topics=1)
+    tops = top_words(fit.word_topic, vocabulary, options.top_words)
+    scores = score_topics(tops, vocabulary, reference, quick, 0, fit.word_topic.device).by_topic
+    for measure, mean in scores.mean().dropna().items():
+        writer.add_scalar(f"training/coherence_{measure}", mean, fit.sweeps)
+    writer.flush()

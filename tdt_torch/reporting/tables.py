@@ -1,0 +1,92 @@
+"""The CSV files of a run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.reporting.results import Results
+from tdt_torch.tracking.transitions import difference, topic_shares
+from tdt_torch.transcripts.spelling import spreadsheet_column, spreadsheet_text
+
+RANKED_LABELS = 50  # for each session
+
+
+def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "turns", results.turns
+    yield "proportions", _proportions(results)
+    yield "topics", results.topics
+    yield "coherence", _coherence(results)
+    yield "transitions", results.transitions
+    yield "difference", difference(results.transitions)
+    yield "sessions", _sessions(results)
+    yield "session_labels", _session_labels(results)
+    yield "session_transitions", _with_metadata(results, results.session_transitions)
+    shares = topic_shares(results.transcripts, results.tracks)
+    yield "session_topics", _with_metadata(results, shares)
+    if results.confusion is not None:
+        yield "confusion", results.confusion
+    if results.statistics:
+        yield "switches", results.statistics.switches
+        yield "who_leads", results.statistics.leading
+        if results.statistics.groups is not None:
+            yield "groups", results.statistics.groups
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula is written so that it stays text."""
+    columns = {spreadsheet_text(name): spreadsheet_column(table[name]) for name in table}
+    pd.DataFrame(columns).to_csv(path, index=False, lineterminator="\n")
+
+
+def _proportions(results: Results) -> pd.DataFrame:
+    turns = results.transcripts.turns
+    order = turns["row"].argsort(kind="stable").to_numpy()
+    cells = results.proportions[order].sorted_indices().tocoo()
+    kept = cells.data >= results.output.min_share
+    rows = order[cells.row[kept]]
+    return pd.DataFrame(
+        {
+            "session": results.session_ids(turns["session"].to_numpy()[rows]),
+            "turn": turns["turn"].to_numpy()[rows],
+            "topic": pd.Categorical.from_codes(cells.col[kept], results.model_topics.names),
+            "share": cells.data[kept].astype(float).round(4),
+        }
+    )
+
+
+def _coherence(results: Results) -> pd.DataFrame:
+    scores = results.scores
+    table = scores.by_topic.assign(missing_words=[" ".join(words) for words in scores.missing])
+    table.insert(0, "topic", results.model_topics.names)
+    return table
+
+
+def _sessions(results: Results) -> pd.DataFrame:
+    sessions = results.transcripts.sessions
+    table = pd.DataFrame({"session": sessions.index, "labels": sessions["labels"].map("; ".join)})
+    table["turns"] = np.bincount(results.transcripts.turns["session"], minlength=len(sessions))
+    return _with_metadata(results, table)
+
+
+def _session_labels(results: Results) -> pd.DataFrame:
+    cells = results.tracks.session_shares.tocoo()
+    labels = pd.Categorical.from_codes(cells.col, results.tracks.labels)
+    table = pd.DataFrame({"session": cells.row, "label": labels, "share": cells.data.astype(float)})
+    table = table.sort_values(["session", "share", "label"], ascending=[True, False, True])
+    table.insert(1, "rank", table.groupby("session").cumcount() + 1)
+    return _identified(results, table[table["rank"] <= RANKED_LABELS].round({"share": 6}))
+
+
+def _identified(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    """Put the user's ids in place of the sessions' positions, and the report's numbers beside."""
+    positions = table["session"].to_numpy()
+    table = table.assign(session=results.session_ids(positions)).reset_index(drop=True)
+    table.insert(1, "session_number", positions + 1)
+    return table
+
+
+def _with_metadata(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    metadata = results.transcripts.metadata.astype("category").iloc[table["session"]]
+    return _identified(results, table).join(metadata.reset_index(drop=True), rsuffix="_metadata")
