@@ -1,6 +1,7 @@
 """The commands `tdt train`, `tdt evaluate` and `tdt check`. Nothing heavy is imported until needed."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -42,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     if command in ("-h", "--help") or (command == "check" and {"-h", "--help"} & set(arguments)):
         command, arguments = "train", ["--help"]
     _start_logging()
+    gc.set_threshold(200_000)  # else the imports' objects are searched for cycles again and again
     try:
         require(command in PLAIN_ARGUMENTS, "Use tdt train, tdt evaluate or tdt check; see --help.")
         flags, overrides = _sort_arguments(arguments, PLAIN_ARGUMENTS[command])
@@ -56,6 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         log.error("Interrupted. The same command goes on from the last checkpoint.")
         sys.exit(130)
+    gc.freeze()  # and once more on the way out
 
 
 class SweepWatcher(Callback):

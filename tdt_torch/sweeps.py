@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from tdt_torch.reporting.tables import write_csv
+from tdt_torch.reporting.csv_files import write_csv
 from tdt_torch.reporting.write import METRICS
 from tdt_torch.tracking.transitions import CELL
 

@@ -9,7 +9,6 @@ model:
   alpha: 0.01
   eta: 0.01
   sweeps: 150
-  tolerance: 0
 tracking:
   method: paper
 coherence:

@@ -38,8 +38,7 @@ class Checkpoint:
         due = float(time.monotonic() - self._last >= self.seconds)
         if sum_over_shards(sweeper.table.new_tensor(due)) == 0:
             return
-        state = {str(at): block.shares for at, block in enumerate(sweeper.blocks)}
-        state |= {"table": sweeper.table, "changes": torch.tensor(changes, dtype=torch.float64)}
+        state = sweeper.state | {"changes": torch.tensor(changes, dtype=torch.float64)}
         began = time.monotonic()
         with atomically(self.path) as draft:
             save_file(state, draft)
@@ -60,7 +59,6 @@ class Checkpoint:
         if not (sum_over_shards(rounds) == len(changes)).all() or not changes:
             return []
         with safe_open(self.path, "pt") as state:
-            sweeper.table.copy_(state.get_tensor("table"))
-            for at, block in enumerate(sweeper.blocks):
-                block.shares.copy_(state.get_tensor(str(at)))
+            for name, tensor in sweeper.state.items():
+                tensor.copy_(state.get_tensor(name))
         return changes

@@ -12,54 +12,66 @@ from the last sweep's counts. It costs O(distinct words in turns × allowed topi
 A `table` here is [num_topics + 1, num_words]. Its last row is zero and serves the padding slots.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
 from tdt_torch.devices import to_fixed_point
-from tdt_torch.plda.layout import Block
+from tdt_torch.plda.layout import Block, Parts
 
 
-def update(block: Block, word_given_topic: Tensor, alpha: float) -> Tensor:
-    """Move the block's shares one step, in place. Returns D as it was, [num_slots, num_turns]."""
-    turn_topic = block.shares.sum(dim=1, keepdim=True)
-    weights = _without_own_token(turn_topic + alpha, block).mul_(word_given_topic)
+class Scratch(NamedTuple):
+    """Room for one block's temporaries. Blocks take turns in the same memory, which stays cached."""
+
+    factor: Parts  # the first factor of the update
+    spare: Parts
+
+    @classmethod
+    def within(cls, memory: Tensor, block: Block) -> "Scratch":
+        halves = memory[: 2 * block.shares.numel()].view(2, *block.shares.shape)
+        return cls(*(Parts.of(half, block.num_shared) for half in halves))
+
+
+def update(block: Block, factor: Tensor, alpha: float, spare: Tensor) -> Tensor:
+    """Move the block's shares one step, in place. Returns D + α as it was before."""
+    turn_topic = block.shares.sum(dim=1, keepdim=True).add_(alpha)
+    weights = _less_own_token(turn_topic, block.shares, block, out=spare).mul_(factor)
     torch.mul(weights, block.counts / weights.sum(dim=0), out=block.shares)
-    return turn_topic[:, 0]
+    return turn_topic
 
 
-def collapsed_word_given_topic(block: Block, table: Tensor, totals: Tensor) -> Tensor:
-    """The first factor, from `table` = W + η and `totals` = N + Vη."""
-    shared = totals[: block.num_shared, None].expand(-1, len(block.turns))
-    slot_totals = torch.cat([shared, totals.take(block.own_topics)])[:, None]
-    word_topic = look_up(block, table).addcmul_(block.shares, block.per_token, value=-1)
-    return word_topic.div_(_without_own_token(slot_totals, block))
+def collapsed_factor(block: Block, table: Tensor, totals: Tensor, scratch: Scratch) -> Tensor:
+    """The first factor in training, from `table` = W + η and `totals` = N + Vη."""
+    word_topic, shares, spare = look_up(block, table, scratch.factor), block.parts, scratch.spare
+    _less_own_token(word_topic, block.shares, block, out=word_topic)
+    own_totals = totals.index_select(0, block.own_topics.view(-1)).view_as(block.own_topics)
+    _less_own_token(totals[: block.num_shared, None, None], shares.shared, block, out=spare.shared)
+    _less_own_token(own_totals, shares.own, block, out=spare.own)
+    return word_topic.div_(spare.whole)
 
 
-def movement(block: Block, before: Tensor) -> Tensor:
-    """The largest change in each turn's topic proportions since `update` returned `before`."""
-    return (block.shares.sum(dim=1) - before).abs_().amax(dim=0) / block.counts.sum(dim=0)
-
-
-def look_up(block: Block, table: Tensor) -> Tensor:
+def look_up(block: Block, table: Tensor, out: Parts) -> Tensor:
     """The table's entry for each cell of the block."""
-    values = torch.empty_like(block.shares)
-    shared, own = values.flatten(1).tensor_split([block.num_shared])
-    torch.gather(table[: len(shared)], 1, block.words.view(1, -1).expand_as(shared), out=shared)
-    torch.gather(table.view(1, -1).expand(len(own), -1), 1, _own_cells(block, table), out=own)
-    return values
+    torch.gather(table, 1, block.shared_words, out=out.shared_rows)
+    torch.index_select(table.view(-1), 0, block.own_cells.view(-1), out=out.own_flat)
+    return out.whole
 
 
 def add_counts(block: Block, table: Tensor) -> None:
     """Add the block's part of W to the table, in fixed point if that holds integers."""
-    shares = block.shares if table.is_floating_point() else to_fixed_point(block.shares)
-    shared, own = shares.flatten(1).tensor_split([block.num_shared])
-    table[: len(shared)].scatter_add_(1, block.words.view(1, -1).expand_as(shared), shared)
-    table.view(-1).scatter_add_(0, _own_cells(block, table).view(-1), own.view(-1))
+    shares = block.parts
+    if not table.is_floating_point():
+        shares = Parts.of(to_fixed_point(block.shares), block.num_shared)
+    table.scatter_add_(1, block.shared_words, shares.shared_rows)
+    table.view(-1).scatter_add_(0, block.own_cells.view(-1), shares.own_flat)
 
 
-def _own_cells(block: Block, table: Tensor) -> Tensor:
-    return torch.add(block.words, block.own_topics[:, None], alpha=table.shape[1]).flatten(1)
+def movement(block: Block, before: Tensor, alpha: float) -> Tensor:
+    """The largest change in each turn's topic proportions since `update` returned `before`."""
+    change = block.shares.sum(dim=1).add_(alpha).sub_(before[:, 0])
+    return change.abs_().amax(dim=0) / block.counts.sum(dim=0)
 
 
-def _without_own_token(total: Tensor, block: Block) -> Tensor:
-    return torch.addcmul(total, block.shares, block.per_token, value=-1)
+def _less_own_token(total: Tensor, shares: Tensor, block: Block, out: Tensor) -> Tensor:
+    return torch.addcmul(total, shares, block.per_token, value=-1, out=out)

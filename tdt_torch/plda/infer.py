@@ -1,16 +1,20 @@
 """Topic proportions of turns under a fitted model: the CVB0 update with φ frozen."""
 
+from itertools import islice
+
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from torch import Tensor
 
+from tdt_torch.lanes import lanes_for
 from tdt_torch.plda import cvb0
-from tdt_torch.plda.layout import Block, Documents, lay_out, select_turns, tuning_for
+from tdt_torch.plda.layout import Block, Documents, Parts, lay_out, select_turns, tuning_for
 from tdt_torch.plda.topics import Topics
 
-TOLERANCE, MAX_PASSES = 1e-5, 100
-CHECK_EVERY = 5  # passes
+TOLERANCE, MAX_PASSES = 1e-5, 50
+CHECK_EVERY = 25  # passes
+BLOCKS_AT_ONCE = 16  # for a lane; the rest are not laid out yet
 # A share is dropped if it is this small beside the largest of its kind, latent or labelled.
 NEGLIGIBLE = 1e-3
 
@@ -33,39 +37,45 @@ def infer(
     table = torch.nn.functional.pad(phi, (0, 0, 0, 1))
     own_topics = topics.topic_slots(label_slots)
     labelled = (own_topics >= 0).any(axis=1)[sessions]
-    rows, columns, shares = [np.empty(0, np.int32)], [np.empty(0, np.int32)], [np.empty(0, "f4")]
+    wordless = np.flatnonzero(np.diff(bags.indptr) == 0)
+    turns, rows = [wordless], [csr_array((len(wordless), len(topics)), dtype=np.float32)]
     for chosen, num_shared in ((labelled, topics.num_latent), (~labelled, len(topics))):
-        turns = np.flatnonzero(chosen)
-        documents = Documents(bags, sessions, own_topics, num_shared).select(turns)
-        for block in lay_out(documents, len(topics), tuning_for(phi.device), phi.dtype):
-            found = _settle(block.to(phi.device), table, alpha)
-            slots, places = _worth_keeping(found, topics.num_latent).nonzero().cpu().T
-            shared = torch.arange(num_shared)[:, None].expand(-1, len(block.turns))
-            rows.append(turns[block.turns[places].numpy()].astype(np.int32))
-            columns.append(torch.cat([shared, block.own_topics])[slots, places].int().numpy())
-            shares.append(found.cpu()[slots, places].numpy())
-    cells = np.concatenate(rows), np.concatenate(columns)
-    return csr_array((np.concatenate(shares), cells), shape=(len(sessions), len(topics)))
+        members = np.flatnonzero(chosen)
+        documents = Documents(bags, sessions, own_topics, num_shared).select(members)
+        blocks = lay_out(documents, len(topics), tuning_for(phi.device), phi.dtype)
+        with lanes_for(phi.device, int(documents.cells.sum())) as lanes:
+            while some := list(islice(blocks, BLOCKS_AT_ONCE * lanes.size)):
+                turns += [members[block.turns.numpy()] for block in some]
+                rows += lanes.map(lambda block: _rows(block, table, topics, alpha), some)
+    return vstack(rows, format="csr")[np.argsort(np.concatenate(turns))]
+
+
+@torch.inference_mode()
+def _rows(block: Block, table: Tensor, topics: Topics, alpha: float) -> csr_array:
+    found = _settle(block.to(table.device), table, alpha)
+    kinds = [kind for kind in found.tensor_split([topics.num_latent]) if len(kind)]
+    kept = torch.cat([kind > NEGLIGIBLE * kind.amax(dim=0) for kind in kinds]).T.cpu().numpy()
+    shared = torch.arange(block.num_shared)[:, None].expand(-1, len(block.turns))
+    columns = torch.cat([shared, block.own_topics[:, 0]]).T.int().numpy()
+    starts = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
+    shape = len(block.turns), len(topics)
+    return csr_array((found.T.cpu().numpy()[kept], columns[kept], starts), shape=shape)
 
 
 def _settle(block: Block, table: Tensor, alpha: float) -> Tensor:
     """[num_slots, num_turns]. Each turn stops on its own, so its neighbours change nothing."""
-    phi = cvb0.look_up(block, table)
-    proportions = torch.empty_like(block.shares[:, 0])
+    phi = cvb0.look_up(block, table, Parts.of(torch.empty_like(block.shares), block.num_shared))
+    spare, proportions = torch.empty_like(phi), torch.empty_like(phi[:, 0])
     places = torch.arange(len(block.turns), device=table.device)
     for _ in range(MAX_PASSES // CHECK_EVERY):
         for _ in range(CHECK_EVERY):
-            before = cvb0.update(block, phi, alpha)
+            before = cvb0.update(block, phi, alpha, spare)
         found = block.shares.sum(dim=1) / block.counts.sum(dim=0)
         proportions.scatter_(1, places.expand_as(found), found)
-        moving = (cvb0.movement(block, before) >= TOLERANCE).nonzero()[:, 0]
+        moving = (cvb0.movement(block, before, alpha) >= TOLERANCE).nonzero()[:, 0]
         if not len(moving):
             break
         if len(moving) < len(places):
             block, phi, places = block.select(moving), select_turns(phi, moving), places[moving]
+            spare = spare.view(-1)[: phi.numel()].view_as(phi)
     return proportions
-
-
-def _worth_keeping(proportions: Tensor, num_latent: int) -> Tensor:
-    kinds = [kind for kind in proportions.tensor_split([num_latent]) if len(kind)]
-    return torch.cat([kind > NEGLIGIBLE * kind.amax(dim=0) for kind in kinds])

@@ -7,6 +7,7 @@ included, is a long contiguous vector operation however few topics or words a tu
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,7 +24,7 @@ class Tuning(NamedTuple):
 
 def tuning_for(device: torch.device) -> Tuning:
     if device.type == "cpu":  # temporaries must stay in the cache
-        return Tuning(400_000, 40_000, fixed_point=False)
+        return Tuning(300_000, 60_000, fixed_point=False)
     return Tuning(64_000_000, 1_000_000, fixed_point=True)  # few, large launches; atomic adds
 
 
@@ -51,7 +52,8 @@ class Documents:
 @dataclass(frozen=True)
 class Block:
     turns: Tensor  # [num_turns], rows of the documents
-    own_topics: Tensor  # [num_own_slots, num_turns]; padding names one past the last topic
+    own_topics: Tensor  # [num_own_slots, 1, num_turns]; padding names one past the last topic
+    own_cells: Tensor  # [num_own_slots, num_words, num_turns], flat positions in a word table
     words: Tensor  # [num_words, num_turns]
     counts: Tensor  # [num_words, num_turns], x; 0 in padding
     per_token: Tensor  # [num_words, num_turns], 1 / x
@@ -61,9 +63,17 @@ class Block:
     def nbytes(self) -> int:
         return sum(getattr(self, f.name).nbytes for f in fields(self))
 
-    @property
+    @cached_property
     def num_shared(self) -> int:
         return len(self.shares) - len(self.own_topics)
+
+    @cached_property
+    def shared_words(self) -> Tensor:
+        return self.words.view(1, -1).expand(self.num_shared, -1)
+
+    @cached_property
+    def parts(self) -> "Parts":
+        return Parts.of(self.shares, self.num_shared)
 
     def select(self, turns: Tensor) -> Self:
         return type(self)(*(select_turns(getattr(self, f.name), turns) for f in fields(self)))
@@ -72,6 +82,21 @@ class Block:
         if self.shares.device == device:
             return self
         return type(self)(*(getattr(self, f.name).to(device) for f in fields(self)))
+
+
+class Parts(NamedTuple):
+    """Views of a block-shaped tensor. Making them anew would be a tenth of a sweep's time."""
+
+    whole: Tensor
+    shared: Tensor
+    own: Tensor
+    shared_rows: Tensor  # a row for each topic
+    own_flat: Tensor
+
+    @classmethod
+    def of(cls, whole: Tensor, num_shared: int) -> "Parts":
+        shared, own = whole.tensor_split([num_shared])
+        return cls(whole, shared, own, shared.flatten(1), own.view(-1))
 
 
 def select_turns(values: Tensor, turns: Tensor) -> Tensor:
@@ -125,10 +150,17 @@ def _pack(
     entries = np.where(real, entries, starts)
     counts = torch.from_numpy(bags.data[entries] * real).to(dtype)
     own = documents.own_topics[documents.sessions[turns], : width - documents.num_shared].T
+    # Half the size where it is enough, and the sweep is bound by memory.
+    index = torch.int32 if (num_topics + 1) * bags.shape[1] < 2**31 else torch.int64
+    own_topics = (
+        torch.from_numpy(np.where(own < 0, num_topics, own))[:, None].contiguous().to(index)
+    )
+    words = torch.from_numpy(bags.indices[entries])
     return Block(
         turns=torch.from_numpy(turns),
-        own_topics=torch.from_numpy(np.where(own < 0, num_topics, own)).contiguous(),
-        words=torch.from_numpy(bags.indices[entries]).long(),
+        own_topics=own_topics,
+        own_cells=own_topics * bags.shape[1] + words.to(index),
+        words=words.long(),
         counts=counts,
         per_token=1 / counts.clamp(min=1),
         shares=torch.zeros(width, *entries.shape, dtype=dtype),

@@ -11,13 +11,11 @@ MAX_TOPICS = 10_000
 class ModelOptions:
     latent_topics: int = 20  # 0 gives Labeled LDA
     topics_per_label: int = 1  # 0 gives plain LDA
-    alpha: float = 0.1
+    alpha: float = 0.05
     eta: float = 0.01
-    sweeps: int = 150  # the most
-    tolerance: float = 0.0  # stop once a sweep moves the average turn's proportions by less
-    # A turn whose topic proportions moved by less than this rests until the next full sweep.
-    # 0 gives the exact sweep.
-    settled: float = 0.003
+    sweeps: int = 50
+    tolerance: float = 0.0  # stop early once a sweep moves the average turn's proportions by less
+    exact: bool = False  # rebuild the word counts after every sweep, on a large corpus too
 
     def __post_init__(self) -> None:
         for name in ("latent_topics", "topics_per_label"):
@@ -32,5 +30,4 @@ class ModelOptions:
         for name in ("alpha", "eta"):  # float32 cannot add a smaller prior to a count
             require(1e-6 <= getattr(self, name) <= 1e6, f"model.{name} must be from 1e-6 to 1e6.")
         require(self.sweeps >= 1, "model.sweeps must be 1 or more.")
-        for name in ("tolerance", "settled"):
-            require(0 <= getattr(self, name) < 1, f"model.{name} must be at least 0 and under 1.")
+        require(0 <= self.tolerance < 1, "model.tolerance must be at least 0 and under 1.")

@@ -1,85 +1,123 @@
-"""Whole sweeps over the blocks of a corpus."""
+"""Whole sweeps over the blocks of a corpus.
 
-from collections.abc import Sequence
+Most of a sweep's time goes on reading and rebuilding the word-topic counts W. Once a fit is under
+way they change slowly and steadily, so a *pair* of sweeps reads and rebuilds them only once: every
+turn is updated twice, against W as its trend says it will be for the second update.
+"""
+
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from tdt_torch.devices import FIXED_POINT
+from tdt_torch.lanes import ONE_LANE, Lanes
 from tdt_torch.plda import cvb0
 from tdt_torch.plda.layout import Block
-from tdt_torch.plda.shards import sum_over_shards
+from tdt_torch.plda.shards import sum_over_shards, world_size
+
+LOOK_AHEAD = 0.9  # in sweeps; a little under 1, since the first update of a pair counts too
 
 
 class Sweeper:
-    """A fit under way. No method but `sweep_unsettled` waits for the device.
+    """A fit under way. Nothing here waits for the device.
 
     Blocks that are not on the table's device visit it one at a time.
     """
 
     def __init__(
-        self, blocks: list[Block], word_topic: Tensor, alpha: float, eta: float, fixed_point: bool
+        self,
+        blocks: list[Block],
+        word_topic: Tensor,
+        alpha: float,
+        eta: float,
+        fixed_point: bool,
+        lanes: Lanes = ONE_LANE,
     ) -> None:
-        self.blocks, self.alpha = blocks, alpha
-        self.prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
-        self.prior[-1:].zero_()
-        self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self.prior  # W + η
-        self._counts = torch.zeros_like(self.table, dtype=torch.int64 if fixed_point else None)
+        self.blocks, self._alpha, self._lanes = blocks, alpha, lanes
+        self._prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
+        self._prior[-1:].zero_()
+        self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
+        self.ahead = self.table.clone()  # the same, as the next pair will read it
+        # The sum of how far each turn's topic proportions moved in the last sweep measured.
+        self.movement = self.table.new_zeros(())
+        dtype = torch.int64 if fixed_point else self.table.dtype
+        self._counts = [torch.zeros_like(self.table, dtype=dtype) for _ in range(lanes.size)]
         self._unit = 1 / FIXED_POINT if fixed_point else 1.0
-        self._graph: torch.cuda.CUDAGraph | None = None
+        largest = max((block.shares.numel() for block in blocks), default=0)
+        memories = [self.table.new_empty(2 * largest) for _ in range(lanes.size)]
+        self._work = [
+            [(block, cvb0.Scratch.within(memory, block)) for block in blocks[lane :: lanes.size]]
+            for lane, memory in enumerate(memories)
+        ]
+        resident = all(block.shares.is_cuda for block in blocks)
+        self._can_record = self.table.is_cuda and resident and world_size() == 1
+        self._graphs: dict[int, torch.cuda.CUDAGraph] = {}
 
     @property
     def word_topic(self) -> Tensor:
-        return (self.table - self.prior)[:-1].clamp_(min=0)
+        return (self.table - self._prior)[:-1].clamp_(min=0)
 
-    def sweep_and_measure(self) -> list[Tensor]:
-        """One exact sweep. Returns how far each turn of each block moved."""
-        return self._sweep(self.blocks, self.prior, measure=True)
+    @property
+    def state(self) -> dict[str, Tensor]:
+        """All that the next sweep depends on."""
+        shares = {f"shares.{at}": block.shares for at, block in enumerate(self.blocks)}
+        return shares | {"table": self.table, "ahead": self.ahead}
 
-    def sweep(self, times: int) -> None:
-        """Exact sweeps. Replaying a CUDA graph spares them the cost of launching each kernel."""
-        on_card = self.table.is_cuda and all(block.shares.is_cuda for block in self.blocks)
-        if times and on_card and self._graph is None and not torch.distributed.is_initialized():
-            self._graph = torch.cuda.CUDAGraph()
-            with torch.cuda.device(self.table.device), torch.cuda.graph(self._graph):
-                self._sweep(self.blocks, self.prior)  # recorded, not run
-        for _ in range(times):
-            if self._graph is None:
-                self._sweep(self.blocks, self.prior)
+    def advance(self, sweeps: int, paired: bool) -> None:
+        """The last step also measures the movement."""
+        steps = [2] * (sweeps // 2) + [1] * (sweeps % 2) if paired else [1] * sweeps
+        for updates in steps[:-1]:
+            if updates in self._graphs:
+                self._graphs[updates].replay()
             else:
-                self._graph.replay()
+                self.step(updates)
+                self._record(updates)
+        self.step(steps[-1], measure=True)
 
-    def sweep_unsettled(self, unsettled: Sequence[Tensor], times: int) -> None:
-        """Sweep only the marked turns of each block. The others' counts act as part of the prior."""
-        chosen = [
-            (block, marks.nonzero()[:, 0])
-            for block, marks in zip(self.blocks, unsettled, strict=True)
-            if marks.any()
-        ]
-        parts = [block.select(turns) for block, turns in chosen]
-        self._counts.zero_()
-        for part in parts:
-            cvb0.add_counts(part, self._counts)
-        resting = torch.sub(self.table, sum_over_shards(self._counts), alpha=self._unit)
-        resting.clamp_(min=self.prior)  # against rounding
-        for _ in range(times):
-            self._sweep(parts, resting)
-        for (block, turns), part in zip(chosen, parts, strict=True):
-            block.shares.scatter_(-1, turns.expand_as(part.shares), part.shares)
-
-    def _sweep(self, blocks: list[Block], prior: Tensor, measure: bool = False) -> list[Tensor]:
-        totals = self.table.sum(dim=1)
+    def step(self, updates: int = 1, measure: bool = False) -> None:
+        """One exact sweep, or with `updates=2` a pair."""
+        table = self.table if updates == 1 else self.ahead
+        totals = table.sum(dim=1)
         totals[-1:].fill_(1)  # padding has no counts, and must not give 0 / 0
-        self._counts.zero_()
-        movements = []
-        for home in blocks:
-            block = home.to(self.table.device)
-            word_given_topic = cvb0.collapsed_word_given_topic(block, self.table, totals)
-            before = cvb0.update(block, word_given_topic, self.alpha)
-            cvb0.add_counts(block, self._counts)
+        lane = partial(self._lane, table=table, totals=totals, updates=updates, measure=measure)
+        movements = list(self._lanes.map(lane, range(self._lanes.size)))
+        if measure:
+            self.movement = sum_over_shards(torch.stack(movements).sum())
+
+        counts, *others = self._counts
+        for other in others:
+            counts += other
+        self.ahead.copy_(self.table)
+        torch.add(self._prior, sum_over_shards(counts), alpha=self._unit, out=self.table)
+        self.ahead.lerp_(self.table, 1 + LOOK_AHEAD / updates)
+
+    @torch.inference_mode()
+    def _lane(
+        self, lane: int, table: Tensor, totals: Tensor, updates: int, measure: bool
+    ) -> Tensor:
+        counts, movement = self._counts[lane].zero_(), table.new_zeros(())
+        for home, scratch in self._work[lane]:
+            block = home.to(table.device)
+            factor = cvb0.collapsed_factor(block, table, totals, scratch)
+            if updates > 1:
+                factor.clamp_(min=0)  # a falling count can overshoot
+            for _ in range(updates):
+                before = cvb0.update(block, factor, self._alpha, scratch.spare.whole)
+            cvb0.add_counts(block, counts)
             if measure:
-                movements.append(cvb0.movement(block, before))
+                movement += cvb0.movement(block, before, self._alpha).sum()
             if block is not home:
                 home.shares.copy_(block.shares)
-        torch.add(prior, sum_over_shards(self._counts), alpha=self._unit, out=self.table)
-        return movements
+        return movement
+
+    def _record(self, updates: int) -> None:
+        """Replaying a step as a CUDA graph spares it the cost of launching each kernel."""
+        if self._can_record:
+            pool = next((graph.pool() for graph in self._graphs.values()), None)
+            self._graphs[updates] = torch.cuda.CUDAGraph()
+            with (
+                torch.cuda.device(self.table.device),
+                torch.cuda.graph(self._graphs[updates], pool),
+            ):
+                self.step(updates)  # recorded, and not run

@@ -9,7 +9,7 @@ from tdt_torch.evaluation.cooccurrence import Cooccurrence, Documents
 from tdt_torch.evaluation.options import CoherenceOptions
 from tdt_torch.evaluation.reference import session_documents
 from tdt_torch.evaluation.topic_scores import score_topics, top_words
-from tdt_torch.plda.fit import ROUND, Fit
+from tdt_torch.plda.fit import Fit
 from tdt_torch.text.corpus import Vocabulary
 from tdt_torch.text.tokens import Tokens
 
@@ -29,8 +29,7 @@ def log_round(
     def reference(counter: Cooccurrence) -> Iterable[Documents]:
         return session_documents(tokens, starts, counter.words)
 
-    if len(fit.changes) > 1:  # the first is only the step from zero
-        writer.add_scalar("training/change", fit.changes[-1], ROUND * (len(fit.changes) - 1) + 1)
+    writer.add_scalar("training/change", fit.changes[-1], fit.sweeps)
     quick = CoherenceOptions(measures=["c_v", "c_npmi"], random_topics=1)
     tops = top_words(fit.word_topic, vocabulary, options.top_words)
     scores = score_topics(tops, vocabulary, reference, quick, 0, fit.word_topic.device).by_topic

@@ -1,14 +1,12 @@
 """The CSV files of a run."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from tdt_torch.reporting.results import Results
 from tdt_torch.tracking.transitions import difference, topic_shares
-from tdt_torch.transcripts.spelling import spreadsheet_column, spreadsheet_text
 
 RANKED_LABELS = 50  # for each session
 
@@ -32,12 +30,6 @@ def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "who_leads", results.statistics.leading
         if results.statistics.groups is not None:
             yield "groups", results.statistics.groups
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would run as a formula is written so that it stays text."""
-    columns = {spreadsheet_text(name): spreadsheet_column(table[name]) for name in table}
-    pd.DataFrame(columns).to_csv(path, index=False, lineterminator="\n")
 
 
 def _proportions(results: Results) -> pd.DataFrame:

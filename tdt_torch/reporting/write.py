@@ -6,10 +6,11 @@ from pathlib import Path
 from tdt_torch.errors import require
 from tdt_torch.files import atomically
 from tdt_torch.reporting.board import log_results
+from tdt_torch.reporting.csv_files import write_csv
 from tdt_torch.reporting.figures import draw
 from tdt_torch.reporting.report import render_report
 from tdt_torch.reporting.results import Results
-from tdt_torch.reporting.tables import tables, write_csv
+from tdt_torch.reporting.tables import tables
 from tdt_torch.stopwatch import Stopwatch
 
 METRICS = "metrics.json"  # written last, so it marks a finished run
@@ -24,8 +25,7 @@ def write_results(results: Results, folder: str | Path, stopwatch: Stopwatch | N
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     with stopwatch("tables"):
         for name, table in tables(results):
-            with atomically(folder / f"{name}.csv") as draft:
-                write_csv(table, draft)
+            write_csv(table, folder / f"{name}.csv")
         (folder / "settings.json").write_text(json.dumps(results.settings, indent=1))
     with stopwatch("figures"):
         pictures = draw(results)

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, count, islice
+from itertools import chain, count
 
 import numpy as np
 
@@ -17,7 +17,8 @@ SENTENCE_END = '.?!:"“'
 NOTE = re.compile(r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\([^()]{0,80}\)|</?\w[^<>]{0,80}>")
 POSSESSIVE = re.compile(r"'s\b")
 TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof"})
-TURNS_AT_ONCE = 20_000
+TURNS_AT_ONCE = 5_000
+TURN_END = "\ud800\ud800"  # no decoded text holds this
 
 
 @dataclass(frozen=True)
@@ -56,19 +57,40 @@ def folded_words(text: str) -> list[str]:
     return _tokenizer(WORD)(POSSESSIVE.sub("", _normalise(text).lower()))
 
 
-def tokenise(texts: Iterable[str], drop_notes: bool = True) -> Tokens:
+def tokenise(texts: Sequence[str], drop_notes: bool = True) -> Tokens:
+    """Text is cut at spaces first, so that the tokenizer sees each distinct piece only once."""
+    piece_ids: dict[str, int] = defaultdict(count().__next__)
+    turn_end = piece_ids[TURN_END]
+    batches = []
+    for start in range(0, len(texts), TURNS_AT_ONCE):
+        batch = [
+            NOTE.sub(" ", text) if drop_notes and _has_bracket(text) else text
+            for text in texts[start : start + TURNS_AT_ONCE]
+        ]
+        pieces = f" {TURN_END} ".join([*batch, ""]).split()
+        batches.append(np.fromiter(map(piece_ids.__getitem__, pieces), np.int32, len(pieces)))
+
     split = _tokenizer(f"{WORD}|[{SENTENCE_END}]")
     form_ids: dict[str, int] = defaultdict(count().__next__)
-    batches = []
-    texts = iter(texts)
-    while batch := list(islice(texts, TURNS_AT_ONCE)):
-        turns = [split(_normalise(NOTE.sub(" ", text) if drop_notes else text)) for text in batch]
-        forms = np.fromiter(map(form_ids.__getitem__, chain.from_iterable(turns)), np.int32)
-        batches.append((forms, np.fromiter(map(len, turns), np.int64)))
-    return _fold_forms(list(form_ids), batches)
+    split_pieces = list(map(split, map(_normalise, piece_ids)))
+    forms = np.fromiter(map(form_ids.__getitem__, chain.from_iterable(split_pieces)), np.int32)
+    sizes = np.fromiter(map(len, split_pieces), np.int32)
+    ends = sizes.cumsum(dtype=np.int32)
+
+    def unfolded(pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The batch's written forms, and how many each turn has."""
+        stops = sizes[pieces].cumsum(dtype=np.int32)
+        at = np.arange(stops[-1], dtype=np.int32) + np.repeat(ends[pieces] - stops, sizes[pieces])
+        return forms[at], np.diff(stops[pieces == turn_end], prepend=0)
+
+    return _fold_forms(list(form_ids), map(unfolded, batches))
 
 
-def _fold_forms(forms: list[str], batches: list[tuple[np.ndarray, np.ndarray]]) -> Tokens:
+def _has_bracket(text: str) -> bool:
+    return "[" in text or "(" in text or "<" in text or "{" in text
+
+
+def _fold_forms(forms: list[str], batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Tokens:
     """Merge the written forms of each word and drop the punctuation, noting how capitals fell."""
     type_ids: dict[str, int] = defaultdict(count().__next__)
     type_of = np.array([-1 if f in SENTENCE_END else type_ids[fold(f)] for f in forms], np.int32)

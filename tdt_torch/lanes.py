@@ -1,0 +1,38 @@
+"""Using a CPU's cores: each takes whole blocks, so that a block stays in one core's cache.
+
+Left to itself torch splits every operation among the cores, each in its own way, and a block then
+crosses between their caches at each step. Its operations release the GIL, so threads will do.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import torch
+
+MAX_LANES = 8  # more would queue for the GIL; further cores share a lane's operations
+MIN_CELLS = 1_000_000  # for a lane; with less, the operations are too short to overlap
+
+
+class Lanes(NamedTuple):
+    size: int
+    map: Callable[..., Iterator[Any]]
+
+
+ONE_LANE = Lanes(1, map)
+
+
+@contextmanager
+def lanes_for(device: torch.device, cells: int) -> Iterator[Lanes]:
+    threads = torch.get_num_threads()
+    size = min(threads, MAX_LANES, cells // MIN_CELLS) if device.type == "cpu" else 1
+    if size <= 1:
+        yield ONE_LANE
+        return
+    torch.set_num_threads(threads // size)
+    try:
+        with ThreadPoolExecutor(size) as pool:
+            yield Lanes(size, pool.map)
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,45 @@
+"""Writing a table so that users' text stays text in a spreadsheet.
+
+Each distinct value of a column is formatted once. On a run's long tables that is several times as
+fast as `DataFrame.to_csv`, which would take longer than tracking the topics does.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdt_torch.files import atomically
+from tdt_torch.transcripts.spelling import spreadsheet_text
+
+ROWS_AT_ONCE = 200_000
+NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at ; and tabs
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    endings = [","] * (table.shape[1] - 1) + ["\n"]
+    columns = []
+    for (_, column), ending in zip(table.items(), endings, strict=True):
+        codes, values = pd.factorize(column)
+        cells = [_cell(value) + ending for value in values.tolist()]
+        columns.append((codes, np.array([*cells, ending], object)))  # a missing value's code is -1
+    with (
+        atomically(path) as draft,
+        draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        file.write(",".join(map(_cell, table.columns)) + "\n")
+        for start in range(0, len(table), ROWS_AT_ONCE):
+            rows = np.column_stack(
+                [cells[at[start : start + ROWS_AT_ONCE]] for at, cells in columns]
+            )
+            file.write("".join(rows.ravel().tolist()))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.8g}"
+    if not isinstance(value, str):
+        return str(value)
+    text = spreadsheet_text(value)
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
