@@ -125,13 +125,12 @@ def assign_topics(
     model: Model, dialogue: Dialogue, settings: Settings, proportions: csr_array | None = None
 ) -> Tracks:
     device = choose_device(settings.device)
-    contentful = dialogue.bags.sum(axis=1) >= model.settings.text.min_turn_words
     if settings.tracking.method == "paper":
         if proportions is None:
             proportions = topic_proportions(model, dialogue, device)
-        return judge_alone(proportions, dialogue, model.topics, contentful)
+        return judge_alone(proportions, dialogue, model.topics)
     assert model.tracker is not None  # `_in_force` has seen to it
-    return track(model.tracker, dialogue, model.topics.tracked, contentful, settings.seed, device)
+    return track(model.tracker, dialogue, model.topics.tracked, settings.seed, device)
 
 
 def _in_force(model: Model, settings: Settings) -> Settings:

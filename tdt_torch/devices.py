@@ -30,11 +30,13 @@ def to_fixed_point(values: Tensor) -> Tensor:
     return (values * FIXED_POINT).long()
 
 
-def sum_at(index: Tensor, values: Tensor, size: int) -> Tensor:
-    """[size]: the values, summed by their index. The two broadcast together."""
-    index, fixed = torch.broadcast_tensors(index, to_fixed_point(values))
-    sums = fixed.new_zeros(size).scatter_add_(0, index.reshape(-1), fixed.reshape(-1))
-    return sums.to(values.dtype) / FIXED_POINT
+def add_at(total: Tensor, cells: Tensor, values: Tensor) -> Tensor:
+    """Add the values to those flat positions of the total, in place."""
+    if total.is_floating_point() and total.device.type != "cpu":
+        fixed = add_at(torch.zeros_like(total, dtype=torch.int64), cells, to_fixed_point(values))
+        return total.add_(fixed, alpha=1 / FIXED_POINT)
+    total.view(-1).scatter_add_(0, cells.reshape(-1), values.reshape(-1))
+    return total
 
 
 class SparseRows(NamedTuple):

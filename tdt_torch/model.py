@@ -18,12 +18,12 @@ from tdt_torch.files import atomically
 from tdt_torch.plda.topics import Topics
 from tdt_torch.settings import Settings
 from tdt_torch.text.corpus import Vocabulary
-from tdt_torch.tracking.tracker import Dynamics, Tracker
-from tdt_torch.tracking.word_tables import WordTables
+from tdt_torch.tracking.dynamics import Dynamics
+from tdt_torch.tracking.tracker import Tracker
+from tdt_torch.tracking.word_tables import TENSORS, WordTables
 
 FORMAT_VERSION = 1
-HEADER, TENSORS = "model.json", "model.safetensors"
-TABLES = ("counts", "other_without", "background", "optimism")
+HEADER, WEIGHTS = "model.json", "model.safetensors"
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def save_model(model: Model, folder: str | Path) -> None:
     header["sha256"] = _checksum(header, tensors)
     with atomically(folder) as draft:
         draft.mkdir(mode=0o700)
-        (draft / TENSORS).write_bytes(tensors)
+        (draft / WEIGHTS).write_bytes(tensors)
         (draft / HEADER).write_text(json.dumps(header, indent=1, ensure_ascii=False), "utf-8")
 
 
@@ -70,7 +70,7 @@ def load_model(folder: str | Path) -> Model:
     folder = Path(folder).expanduser()
     folder = folder / "model" if (folder / "model").is_dir() else folder
     require(
-        (folder / HEADER).exists() or (folder / TENSORS).exists(),
+        (folder / HEADER).exists() or (folder / WEIGHTS).exists(),
         f"{folder}: holds no model. Name the folder of a finished training run.",
     )
     try:
@@ -80,7 +80,7 @@ def load_model(folder: str | Path) -> Model:
             f"{folder}: has model format {header['format_version']}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade tdt_torch.",
         )
-        tensors = (folder / TENSORS).read_bytes()
+        tensors = (folder / WEIGHTS).read_bytes()
         if header.pop("sha256") == _checksum(header, tensors):
             return _unpack(header, load(tensors))
     except InputError:
@@ -100,12 +100,11 @@ def _checksum(header: dict[str, Any], tensors: bytes) -> str:
 
 def _pack_tracker(tracker: Tracker) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     header = {
-        "strength": tracker.tables.strength,
-        "trust": tracker.tables.trust,
+        "tables": {name: getattr(tracker.tables, name) for name in ("strength", "trust", "gain")},
         "with_other": tracker.with_other._asdict(),
         "labels_only": tracker.labels_only._asdict(),
     }
-    arrays = {name: getattr(tracker.tables, name).numpy() for name in TABLES}
+    arrays = {name: getattr(tracker.tables, name).numpy() for name in TENSORS}
     arrays |= {"fingerprints": tracker.fingerprints, "first_turns": tracker.first_turns}
     arrays |= {part: getattr(tracker.counted, part) for part in ("data", "indices", "indptr")}
     return header, {f"tracker.{name}": array for name, array in arrays.items()}
@@ -126,8 +125,8 @@ def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
 
 def _unpack_tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tracker:
     own = {name.removeprefix("tracker."): array for name, array in arrays.items()}
-    tensors = {name: torch.tensor(own[name]) for name in TABLES}
-    tables = WordTables(**tensors, strength=header["strength"], trust=header["trust"])
+    tensors = {name: torch.tensor(own[name]) for name in TENSORS}
+    tables = WordTables(**tensors, **header["tables"])
     with_other, labels_only = (
         Dynamics(**header[name] | {"stay": tuple(header[name]["stay"])})
         for name in ("with_other", "labels_only")

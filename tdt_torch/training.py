@@ -34,13 +34,14 @@ class Corpus:
     tokens: Tokens
     vocabulary: Vocabulary
     bags: csr_array  # [num_turns, num_words]
+    contentful: np.ndarray  # [num_turns], whether enough words are left to be about something
 
     def dialogue(self, topics: Topics) -> Dialogue:
         sessions, roles = (
             self.transcripts.turns[c].to_numpy(np.int64) for c in ("session", "role")
         )
         slots = topics.label_slots(self.transcripts.sessions["labels"])
-        return Dialogue(self.bags, sessions, roles, slots)
+        return Dialogue(self.bags, sessions, roles, self.contentful, slots)
 
 
 def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
@@ -48,7 +49,9 @@ def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
     transcripts, renames = curate_labels(transcripts, settings.labels)
     tokens = tokenise(transcripts.turns["text"].tolist(), settings.text.drop_notes)
     vocabulary = choose_vocabulary(tokens, settings.text, transcripts.speaker_names)
-    return Corpus(transcripts, renames, tokens, vocabulary, count_words(tokens, vocabulary.words))
+    bags = count_words(tokens, vocabulary.words)
+    contentful = bags.sum(axis=1) >= settings.text.min_turn_words
+    return Corpus(transcripts, renames, tokens, vocabulary, bags, contentful)
 
 
 def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
@@ -65,7 +68,8 @@ def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
         speakers = name_parts(transcripts.speaker_names) - set(model.settings.text.not_names)
         hidden = vocabulary.hidden | [word in speakers for word in vocabulary.words]
         vocabulary = replace(vocabulary, hidden=hidden)
-    return Corpus(transcripts, model.label_renames, tokens, vocabulary, bags)
+    contentful = bags.sum(axis=1) >= model.settings.text.min_turn_words
+    return Corpus(transcripts, model.label_renames, tokens, vocabulary, bags, contentful)
 
 
 def train(
@@ -87,7 +91,7 @@ def train(
     dialogue = corpus.dialogue(topics)
     own_topics = topics.topic_slots(dialogue.label_slots)
     documents = Documents(corpus.bags, dialogue.sessions, own_topics, topics.num_latent)
-    usable = (corpus.bags.sum(axis=1) >= settings.text.min_turn_words) & (documents.widths > 0)
+    usable = corpus.contentful & (documents.widths > 0)
     require(
         usable.any(),
         f"Filtering leaves no turn with {settings.text.min_turn_words} or more words to fit. "

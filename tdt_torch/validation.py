@@ -85,4 +85,6 @@ def _part(corpus: Corpus, chosen: np.ndarray, words: np.ndarray) -> Corpus:
     )
     transcripts = replace(whole, turns=turns, sessions=sessions)
     bags = corpus.bags[kept][:, words]
-    return replace(corpus, transcripts=transcripts, vocabulary=vocabulary, bags=bags)
+    return Corpus(
+        transcripts, corpus.label_renames, corpus.tokens, vocabulary, bags, corpus.contentful[kept]
+    )

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from tdt_torch.lanes import ONE_LANE, Lanes, lanes_for
 from tdt_torch.plda.checkpoint import Checkpoint
-from tdt_torch.plda.layout import Documents, Tuning, lay_out, tuning_for
+from tdt_torch.plda.layout import Documents, Tuning, pack, plan_blocks, tuning_for
 from tdt_torch.plda.memory import check_memory, place
 from tdt_torch.plda.options import ModelOptions
 from tdt_torch.plda.shards import own_shard, rank
@@ -99,7 +99,8 @@ def start(
     generator = torch.Generator().manual_seed(seed)
     noise = torch.rand(num_topics, documents.bags.shape[1], generator=generator)
     word_topic = (options.eta * (1 + noise / 10)).to(device)
-    blocks = place(lay_out(documents, num_topics, tuning), device, tuning, word_topic.numel())
+    packed = [pack(turns, documents, num_topics) for turns in plan_blocks(documents, tuning)]
+    blocks = place(packed, device, tuning, word_topic.numel())
     return Sweeper(blocks, word_topic, options.alpha, options.eta, tuning.fixed_point, lanes)
 
 

@@ -1,6 +1,6 @@
 """Topic proportions of turns under a fitted model: the CVB0 update with φ frozen."""
 
-from itertools import islice
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,12 +9,19 @@ from torch import Tensor
 
 from tdt_torch.lanes import lanes_for
 from tdt_torch.plda import cvb0
-from tdt_torch.plda.layout import Block, Documents, Parts, lay_out, select_turns, tuning_for
+from tdt_torch.plda.layout import (
+    Block,
+    Documents,
+    Parts,
+    pack,
+    plan_blocks,
+    select_turns,
+    tuning_for,
+)
 from tdt_torch.plda.topics import Topics
 
 TOLERANCE, MAX_PASSES = 1e-5, 50
 CHECK_EVERY = 25  # passes
-BLOCKS_AT_ONCE = 16  # for a lane; the rest are not laid out yet
 # A share is dropped if it is this small beside the largest of its kind, latent or labelled.
 NEGLIGIBLE = 1e-3
 
@@ -42,17 +49,19 @@ def infer(
     for chosen, num_shared in ((labelled, topics.num_latent), (~labelled, len(topics))):
         members = np.flatnonzero(chosen)
         documents = Documents(bags, sessions, own_topics, num_shared).select(members)
-        blocks = lay_out(documents, len(topics), tuning_for(phi.device), phi.dtype)
+        plans = list(plan_blocks(documents, tuning_for(phi.device)))
+        turns += [members[plan] for plan in plans]
         with lanes_for(phi.device, int(documents.cells.sum())) as lanes:
-            while some := list(islice(blocks, BLOCKS_AT_ONCE * lanes.size)):
-                turns += [members[block.turns.numpy()] for block in some]
-                rows += lanes.map(lambda block: _rows(block, table, topics, alpha), some)
+            rows += lanes.map(partial(_rows, documents, table, topics, alpha), plans)
     return vstack(rows, format="csr")[np.argsort(np.concatenate(turns))]
 
 
 @torch.inference_mode()
-def _rows(block: Block, table: Tensor, topics: Topics, alpha: float) -> csr_array:
-    found = _settle(block.to(table.device), table, alpha)
+def _rows(
+    documents: Documents, table: Tensor, topics: Topics, alpha: float, turns: np.ndarray
+) -> csr_array:
+    block = pack(turns, documents, len(topics), table.dtype)
+    found = _settle(block.started(table.device), table, alpha)
     kinds = [kind for kind in found.tensor_split([topics.num_latent]) if len(kind)]
     kept = torch.cat([kind > NEGLIGIBLE * kind.amax(dim=0) for kind in kinds]).T.cpu().numpy()
     shared = torch.arange(block.num_shared)[:, None].expand(-1, len(block.turns))

@@ -40,7 +40,7 @@ class Documents:
     def select(self, turns: np.ndarray) -> "Documents":
         return Documents(self.bags[turns], self.sessions[turns], self.own_topics, self.num_shared)
 
-    @property
+    @cached_property
     def widths(self) -> np.ndarray:
         return self.num_shared + (self.own_topics >= 0).sum(axis=1)[self.sessions]
 
@@ -75,6 +75,11 @@ class Block:
     def parts(self) -> "Parts":
         return Parts.of(self.shares, self.num_shared)
 
+    def started(self, device: torch.device) -> Self:
+        """On the device, with g = 0."""
+        fixed = (getattr(self, f.name).to(device) for f in fields(self) if f.name != "shares")
+        return type(self)(*fixed, shares=torch.zeros_like(self.shares, device=device))  # type: ignore[misc]
+
     def select(self, turns: Tensor) -> Self:
         return type(self)(*(select_turns(getattr(self, f.name), turns) for f in fields(self)))
 
@@ -104,21 +109,15 @@ def select_turns(values: Tensor, turns: Tensor) -> Tensor:
     return values.gather(-1, turns.expand(*values.shape[:-1], -1))
 
 
-def lay_out(
-    documents: Documents, num_topics: int, tuning: Tuning, dtype: torch.dtype = torch.float32
-) -> Iterator[Block]:
-    """Blocks of turns alike in length and in their number of topics. Empty turns are in none."""
+def plan_blocks(documents: Documents, tuning: Tuning) -> Iterator[np.ndarray]:
+    """Each block's turns, alike in length and in their number of topics. Empty turns are in none."""
     lengths, widths = np.diff(documents.bags.indptr), documents.widths
     usable = np.flatnonzero((lengths > 0) & (widths > 0))
     # Cutting by width multiplies the cuts by length, so it has to save more.
     for band in _bands(usable, widths, lengths, 8 * tuning.overhead_cells):
-        width = int(widths[band].max())
-        for turns in _bands(
-            band, lengths, np.broadcast_to(width, len(lengths)), tuning.overhead_cells
-        ):
-            cells = width * int(lengths[turns[0]]) * len(turns)
-            for part in np.array_split(turns, min(len(turns), -(-cells // tuning.block_cells))):
-                yield _pack(documents, part, width, num_topics, dtype)
+        for turns in _bands(band, lengths, widths, tuning.overhead_cells):
+            cells = int(widths[turns].max()) * int(lengths[turns[0]]) * len(turns)
+            yield from np.array_split(turns, min(len(turns), -(-cells // tuning.block_cells)))
 
 
 def _bands(
@@ -140,9 +139,11 @@ def _bands(
     return np.split(turns, cuts)
 
 
-def _pack(
-    documents: Documents, turns: np.ndarray, width: int, num_topics: int, dtype: torch.dtype
+def pack(
+    turns: np.ndarray, documents: Documents, num_topics: int, dtype: torch.dtype = torch.float32
 ) -> Block:
+    """A block whose shares have no memory yet; see `Block.started`."""
+    width = int(documents.widths[turns].max())
     bags = documents.bags
     starts, ends = bags.indptr[turns], bags.indptr[turns + 1]
     entries = starts + np.arange((ends - starts).max())[:, None]
@@ -163,5 +164,5 @@ def _pack(
         words=words.long(),
         counts=counts,
         per_token=1 / counts.clamp(min=1),
-        shares=torch.zeros(width, *entries.shape, dtype=dtype),
+        shares=torch.empty(width, *entries.shape, dtype=dtype, device="meta"),
     )

@@ -13,7 +13,7 @@ class ModelOptions:
     topics_per_label: int = 1  # 0 gives plain LDA
     alpha: float = 0.05
     eta: float = 0.01
-    sweeps: int = 50
+    sweeps: int = 40
     tolerance: float = 0.0  # stop early once a sweep moves the average turn's proportions by less
     exact: bool = False  # rebuild the word counts after every sweep, on a large corpus too
 

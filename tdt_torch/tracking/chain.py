@@ -64,8 +64,8 @@ def forward_backward(chain: Chain) -> Posterior:
     return Posterior(about, jumped * future / total, asides.sum(dim=1))
 
 
-def sample(chain: Chain, uniform: Tensor) -> Tensor:
-    """Paths of y from the posterior, [num_turns, num_draws], given [4, num_turns, num_draws]."""
+def sample(chain: Chain, uniform: Tensor) -> tuple[Tensor, Tensor]:
+    """Paths of z and of y, each [num_turns, num_draws], given [4, num_turns, num_draws]."""
     past = _forward(chain)
     thread = _draw(past.belief, uniform[0])  # right at a session's end, and before a jump
     chance_stayed = 1 - past.if_jumped / (past.belief * past.scale).clamp(min=1e-37)
@@ -76,7 +76,7 @@ def sample(chain: Chain, uniform: Tensor) -> Tensor:
         earlier = rows[t - 1][0][: len(later)]
         torch.where(dice < chance.gather(1, later), later, earlier, out=earlier)
     kept = uniform[2] < (past.on_thread / past.evidence).gather(1, thread)
-    return torch.where(kept, thread, _draw(past.as_aside, uniform[3]))
+    return thread, torch.where(kept, thread, _draw(past.as_aside, uniform[3]))
 
 
 def _forward(chain: Chain) -> _Filtered:

@@ -10,8 +10,10 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from tdt_torch.devices import SparseRows
+from tdt_torch.transcripts.tables import ROLES
 
-BATCH_CELLS = 3_000_000  # of words by states; bounds the temporaries
+NUM_KINDS = 2 * len(ROLES)  # of turn: each role's, without content and with
+BATCH_CELLS = 2_000_000  # of words by states; bounds the temporaries
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Dialogue:
     bags: csr_array  # [num_turns, num_words]
     sessions: np.ndarray  # [num_turns]
     roles: np.ndarray  # [num_turns]
+    contentful: np.ndarray  # [num_turns], false for back-channels and other Meaningless talk
     label_slots: np.ndarray  # [num_sessions, most labels], padded with -1
 
     @property
@@ -58,10 +61,11 @@ class Batch:
     is_label: Tensor  # [num_sessions, num_states]; false for padding and Other
     turns: np.ndarray  # [num_turns], rows of the dialogue
     turn_sessions: Tensor  # [num_turns], rows of `states`
-    roles: Tensor  # [num_turns]
+    kinds: Tensor  # [num_turns], of NUM_KINDS
     lengths: Tensor  # [num_turns], in words
     use_sessions: Tensor  # [num_uses]
     use_words: Tensor  # [num_uses]
+    use_cells: Tensor  # [num_uses, num_states], flat positions in a table of words by states
     turn_by_use: SparseRows
     use_by_turn: SparseRows
     session_by_turn: SparseRows
@@ -119,19 +123,23 @@ def _batch(
         return torch.from_numpy(array).to(device)
 
     last = ((0, 0), (0, 1))
+    states = np.pad(np.where(slots < 0, slots[:, :1], slots), last, constant_values=num_labels)
+    index = np.int32 if num_words * (num_labels + 1) < 2**31 else np.int64
+    use_sessions, use_words = (part.astype(index) for part in np.divmod(uses.numpy(), num_words))
     return Batch(
         labelled=labelled,
         steps=steps.tolist(),
-        states=tensor(
-            np.pad(np.where(slots < 0, slots[:, :1], slots), last, constant_values=num_labels)
-        ),
+        states=tensor(states),
         is_label=tensor(np.pad(slots >= 0, last)),
         turns=turns,
         turn_sessions=tensor(turn_sessions),
-        roles=tensor(dialogue.roles[turns]).long(),
+        kinds=tensor(2 * dialogue.roles[turns] + dialogue.contentful[turns]),
         lengths=tensor(bags.sum(axis=1)),
-        use_sessions=(uses // num_words).to(device),
-        use_words=(uses % num_words).to(device),
+        use_sessions=tensor(use_sessions),
+        use_words=tensor(use_words),
+        use_cells=tensor(
+            states.astype(index)[use_sessions] + use_words[:, None] * (num_labels + 1)
+        ),
         turn_by_use=SparseRows.of(turn_by_use, device),
         use_by_turn=SparseRows.of(turn_by_use.T, device),
         session_by_turn=SparseRows.of(session_by_turn, device),

@@ -51,7 +51,7 @@ def compare_groups(
     wholes = vstack([*(rate.whole[[0]] for rate in rates), csr_array(on_topic.sum(axis=0)[None])])
     wholes = wholes.tocsr()
     whole_of = np.minimum(np.arange(len(measures)), len(rates))
-    clarity = np.array([rate.clarity for rate in rates] + [1.0] * len(topics))
+    clarity, doubt = np.transpose([(r.clarity, r.doubt) for r in rates] + [(1, 0)] * len(topics))
 
     device = bootstrap.weights.device
     arrangements = permutations(groups.codes, bootstrap.units, bootstrap.weights.shape[1], seed)
@@ -62,9 +62,9 @@ def compare_groups(
         for code, group in enumerate(groups.categories):
             member = groups.codes == code
             part, whole = parts.multiply(member).tocsr(), wholes.multiply(member).tocsr()
-            values = [part.sum(axis=1) / whole.sum(axis=1)[whole_of]]
-            values += [*bootstrap.interval(part, whole, whole_of)]
-            estimate, low, high = widen(np.array(values), pooled, clarity)
+            ratio = part.sum(axis=1) / whole.sum(axis=1)[whole_of]
+            estimate = np.clip(pooled + (ratio - pooled) / clarity, 0, 1)
+            low, high = widen(bootstrap.interval(part, whole, whole_of), pooled, clarity, doubt)
             table = measures.assign(group=group, sessions=member.sum(), estimate=estimate)
             tables.append(table.assign(low=low, high=high, p=p, q=q))
     table = pd.concat(tables).sort_index(kind="stable")

@@ -6,14 +6,16 @@ wherever a session's words say little, which makes sessions look more alike than
 of a rate's variance that lies between draws measures this, and intervals and tests allow for it.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
+from scipy.special import stdtr
 
 from tdt_torch.tracking.moves import PARTIES, Moves
-from tdt_torch.tracking.resampling import Bootstrap, benjamini_hochberg, two_sided_p
+from tdt_torch.tracking.resampling import Bootstrap, benjamini_hochberg
 from tdt_torch.tracking.switches import MIN_UNITS
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES
@@ -31,27 +33,22 @@ class Rate(NamedTuple):
     whole: csr_array
     counted: np.ndarray  # [2, 1 + num_topics]: part and whole in the likeliest topics
     clarity: float  # the share of the rate's variance that the words settle
+    doubt: float  # how the rate over all topics would change if doubtful asides were errors
 
 
 def leading_rates(moves: Moves, tracks: Tracks, num_sessions: int) -> list[Rate]:
-    """`switch` is by the topic left; `followed` and `lead` are by the topic brought in."""
-    paths = np.vstack([tracks.topic, tracks.topic if tracks.draws is None else tracks.draws])
-    earlier, now, reply = (paths[:, turns] for turns in (moves.earlier, moves.turn, moves.reply))
-    switched = now != earlier
-    answered = switched & (moves.reply >= 0)
-    followed = answered & (reply == now)
-    shape = (len(tracks.labels) + 1, num_sessions)
-    rates = []
-    for role in PARTIES:
-        own = np.broadcast_to(moves.role == role, now.shape)
-        for measure, topics, part, whole in (
-            ("switch", earlier, switched & own, own),
-            ("followed", now, followed & own, answered & own),
-            ("lead", now, followed & own, followed),
-        ):
-            tallies = [_tally(marks, topics, moves.session, shape) for marks in (part, whole)]
-            counted, means, by_draw = zip(*tallies, strict=True)
-            rates.append(Rate(ROLES[role], measure, *means, np.array(counted), _clarity(*by_draw)))
+    likeliest = tracks.topic[None]
+    drawn, cautious = (likeliest, likeliest) if tracks.draws is None else tracks.draws
+    shape, rates = (len(tracks.labels) + 1, num_sessions), []
+    for (role, measure, topics, *marks), (*_, part, whole) in zip(
+        _marked_moves(moves, np.vstack([likeliest, drawn], dtype=np.int32)),
+        _marked_moves(moves, cautious),
+        strict=True,
+    ):
+        tallies = [_tally(marked, topics, moves.session, shape) for marked in marks]
+        counted, means, by_draw = zip(*tallies, strict=True)
+        doubt = _share(part, whole) - _share(*by_draw)
+        rates.append(Rate(role, measure, *means, np.array(counted), _clarity(*by_draw), doubt))
     return rates
 
 
@@ -61,7 +58,8 @@ def leading_table(rates: list[Rate], tracks: Tracks, bootstrap: Bootstrap) -> pd
     for rate in rates:
         with np.errstate(invalid="ignore"):
             estimate = rate.part.sum(axis=1) / rate.whole.sum(axis=1)
-        low, high = widen(bootstrap.interval(rate.part, rate.whole), estimate, rate.clarity)
+        limits = bootstrap.interval(rate.part, rate.whole)
+        low, high = widen(limits, estimate, rate.clarity, rate.doubt)
         count, out_of = rate.counted
         table = pd.DataFrame({"topic": topics, "role": rate.role, "measure": rate.measure})
         table = table.assign(count=count, out_of=out_of, estimate=estimate, low=low, high=high)
@@ -81,9 +79,34 @@ def leading_table(rates: list[Rate], tracks: Tracks, bootstrap: Bootstrap) -> pd
     return table[(table["out_of"] > 0) | (table.index == 0)].reset_index(drop=True)
 
 
-def widen(values: np.ndarray, centre: np.ndarray | float, clarity: float) -> np.ndarray:
-    """Undo the pull of the pooled rates toward `centre`."""
-    return np.clip(centre + (values - centre) / clarity, 0, 1)
+def widen(
+    limits: np.ndarray, centre: np.ndarray, clarity: np.ndarray | float, doubt: np.ndarray | float
+) -> np.ndarray:
+    """Undo the pooled rates' pull toward `centre`, and reach out to the rate without doubtful asides."""
+    low, high = centre + (limits - centre) / clarity
+    return np.clip([low + np.minimum(doubt, 0), high + np.maximum(doubt, 0)], 0, 1)
+
+
+def _marked_moves(
+    moves: Moves, paths: np.ndarray
+) -> Iterator[tuple[str, str, np.ndarray, np.ndarray, np.ndarray]]:
+    """Role, measure, and for each path and move: its topic, if it is part, and if it is counted.
+
+    `switch` goes by the topic left; `followed` and `lead` go by the topic brought in.
+    """
+    earlier, now, reply = (paths[:, turns] for turns in (moves.earlier, moves.turn, moves.reply))
+    switched = now != earlier
+    answered = switched & (moves.reply >= 0)
+    followed = answered & (reply == now)
+    for role in PARTIES:
+        own = np.broadcast_to(moves.role == role, now.shape)
+        yield ROLES[role], "switch", earlier, switched & own, own
+        yield ROLES[role], "followed", now, followed & own, answered & own
+        yield ROLES[role], "lead", now, followed & own, followed
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> float:
+    return part.sum() / max(whole.sum(), 1)
 
 
 def _tally(
@@ -105,14 +128,19 @@ def _clarity(part: np.ndarray, whole: np.ndarray) -> float:
     """From each draw's counts, [num_draws, num_sessions]."""
     if len(part) == 1 or not 0 < part.sum() < whole.sum():
         return 1.0
-    residuals = part - whole * part.sum() / whole.sum()
+    residuals = part - whole * _share(part, whole)
     unsettled = residuals.var(axis=0, ddof=1).sum()
     return max(MIN_CLARITY, 1 - unsettled / max((residuals**2).mean(axis=0).sum(), 1e-9))
 
 
 def _against_half(rate: Rate, bootstrap: Bootstrap) -> np.ndarray:
-    """p-values from each unit's surplus of followed switches over the partner's."""
-    surplus = bootstrap.by_unit(2 * rate.part - rate.whole)
-    z = rate.clarity * surplus.sum(axis=1) / np.sqrt(surplus.power(2).sum(axis=1) + 1e-12)
-    informing = (bootstrap.by_unit(rate.whole) > 0).sum(axis=1)
-    return np.where(informing >= MIN_UNITS, two_sided_p(z.astype(float)), np.nan)
+    """p-values of a t-test over the units. Its variance is never taken below a fair coin's."""
+    part, whole = (bootstrap.by_unit(counts).astype(float) for counts in (rate.part, rate.whole))
+    informing, total = (whole > 0).sum(axis=1), whole.sum(axis=1).clip(min=1e-9)
+    share = part.sum(axis=1) / total
+    squares = (part - whole.multiply(share[:, None])).power(2).sum(axis=1)
+    variance = np.maximum(
+        squares * informing / (informing - 1).clip(min=1), rate.clarity * total / 4
+    )
+    t = rate.clarity * (share - 0.5) * total / np.sqrt(variance)
+    return np.where(informing >= MIN_UNITS, 2 * stdtr(informing - 1, -np.abs(t)), np.nan)

@@ -8,9 +8,7 @@ from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.tracks import Tracks, largest_in_rows
 
 
-def judge_alone(
-    proportions: csr_array, dialogue: Dialogue, topics: Topics, contentful: np.ndarray
-) -> Tracks:
+def judge_alone(proportions: csr_array, dialogue: Dialogue, topics: Topics) -> Tracks:
     owners, num_turns = topics.tracked_of_topic, len(dialogue.sessions)
     tracked = np.flatnonzero(owners >= 0)
     shares = proportions @ csr_array((np.ones(len(tracked), "f4"), (tracked, owners[tracked])))
@@ -30,4 +28,4 @@ def judge_alone(
         shape=(len(dialogue.label_slots), num_turns),
     )
     off_label = np.zeros(num_turns, bool)
-    return Tracks(topics.tracked, label, probability, off_label, contentful, mean @ shares)
+    return Tracks(topics.tracked, label, probability, off_label, dialogue.contentful, mean @ shares)

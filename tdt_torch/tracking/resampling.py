@@ -87,10 +87,6 @@ class Bootstrap:
         return SparseRows.of(by_unit, self.weights.device).times(self.weights)
 
 
-def two_sided_p(z: np.ndarray) -> np.ndarray:
-    return 2 * ndtr(-np.abs(z))
-
-
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
     """Adjusted p-values. Missing ones were not tested, and stay missing."""
     tested = np.argsort(p)[: (~np.isnan(p)).sum()]

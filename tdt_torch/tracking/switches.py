@@ -12,10 +12,11 @@ The second variance matters in rare cells, where many small negative residuals l
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import ndtr
 from torch import Tensor
 
 from tdt_torch.tracking.moves import Moves
-from tdt_torch.tracking.resampling import benjamini_hochberg, two_sided_p
+from tdt_torch.tracking.resampling import benjamini_hochberg
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES
 
@@ -65,7 +66,7 @@ def switch_table(
     cells = cells[(cells["count"] > 0) | (cells["units"] >= MIN_UNITS)].reset_index(drop=True)
     spread = np.sqrt(np.maximum(cells["squares"], cells["variance"]))
     z = ((cells["count"] - cells["expected"]) / spread).where(cells["units"] >= MIN_UNITS)
-    p = two_sided_p(z.to_numpy())
+    p = 2 * ndtr(-np.abs(z.to_numpy()))
     return pd.DataFrame(
         {
             "role": pd.Categorical.from_codes(cells["role"].astype(int), ROLES),

@@ -18,7 +18,8 @@ class Tracks:
     off_label: np.ndarray  # [num_turns], whether the talk is outside the session's labels
     contentful: np.ndarray  # [num_turns]
     session_shares: csr_array  # [num_sessions, num_labels], each label's mean share of the turns
-    # [num_draws, num_turns]: topics drawn from the tracker's posterior, where there is one
+    # [2, num_draws, num_turns]: topics drawn from the tracker's posterior, where there is one.
+    # The second set is the first without the asides that may be only misleading words.
     draws: np.ndarray | None = None
 
     @property

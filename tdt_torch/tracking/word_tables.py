@@ -11,25 +11,30 @@ Two exclusions keep the tables honest.
   in turn, and the lowest p(w) counts. Else Other would grow into a sub-topic of a common label.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import sum_at
+from tdt_torch.devices import add_at
+from tdt_torch.lanes import ONE_LANE, Lanes
 from tdt_torch.tracking.dialogue import Batch
 
 STRENGTHS = (30.0, 100.0, 300.0, 1000.0, 3000.0)  # candidates for μ
 TRUSTS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)  # candidates for λ
-SMOOTHING_SAMPLE = 50_000  # uses of words, on which those two are chosen
+JUDGED_USES = 100_000  # of words, on which those two are chosen
 FLAT_SHARE = 0.2  # of b; rare words are less sure signs than their counts suggest
-# In nats a word. Other stands for many subjects at once, so its table is always the blunter.
-OTHER_ALLOWANCE = 0.15
+# Other stands for many subjects at once, so its table is always the blunter. Each word is credited
+# to it with this part of what the labels gain over the background.
+OTHER_ALLOWANCE = 0.18
 # A table made from little text fits new text worse than the label deserves. That loss is about
 # half of the gap between the table's fit with and without the judged session; this part is forgiven.
 FORGIVEN = 0.35
+TENSORS = ("counts", "other_without", "background", "optimism")
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class WordTables:
     optimism: Tensor  # [num_states], the gap above, in nats a word
     strength: float = 100.0  # μ
     trust: float = 0.95  # λ
+    gain: float = 0.0  # the labels' mean log p(w) / b_w on sessions left out
 
     @classmethod
     def first(cls, label_counts: Tensor, other_counts: Tensor, frequencies: Tensor) -> Self:
@@ -51,8 +57,16 @@ class WordTables:
         return cls(counts, other_without, background, torch.zeros_like(counts[0]))
 
     def to(self, device: torch.device) -> Self:
-        tensors = {name: at.to(device) for name, at in vars(self).items() if isinstance(at, Tensor)}
-        return replace(self, **tensors)  # type: ignore[arg-type]
+        return replace(self, **{name: getattr(self, name).to(device) for name in TENSORS})
+
+    @cached_property
+    def totals(self) -> Tensor:
+        return self.counts.sum(dim=0)
+
+    @cached_property
+    def other_log_ratio(self) -> Tensor:
+        totals = self.other_without.sum(dim=0)
+        return self.log_ratio(self.other_without, totals, self.background[:, None])
 
     def log_ratio(self, counts: Tensor, totals: Tensor, background: Tensor) -> Tensor:
         """log p(w) / b_w."""
@@ -60,72 +74,83 @@ class WordTables:
         return ratio.mul_(self.trust).add_(1 - self.trust).log_()
 
 
-def log_likelihood(tables: WordTables, batch: Batch, about: Tensor | None) -> Tensor:
-    """[num_turns, num_states]. `about` is how the tables counted the batch's turns, if they did."""
-    cells = _cells(tables, batch)
-    background = tables.background[batch.use_words, None]
-    counts, totals = tables.counts.take(cells), tables.counts.sum(dim=0)[batch.states]
-    if about is not None:
-        counts.sub_(batch.use_by_turn.times(about)).clamp_(min=0)
-        totals = (totals - _session_totals(batch, about)).clamp(min=0)
+class OwnCounts(NamedTuple):
+    """What each session of a batch adds to the tables."""
+
+    by_use: Tensor  # [num_uses, num_states]
+    by_session: Tensor  # [num_sessions, num_states]
+
+    @classmethod
+    def of(cls, batch: Batch, about: Tensor) -> "OwnCounts":
+        by_session = batch.session_by_turn.times(about * batch.lengths[:, None])
+        return cls(batch.use_by_turn.times(about), by_session)
+
+
+def log_likelihood(tables: WordTables, batch: Batch, own: OwnCounts | None = None) -> Tensor:
+    """[num_turns, num_states]. `own` is how the tables counted these sessions, if they did."""
+    counts, totals = _look_up(tables.counts, batch.use_cells), tables.totals[batch.states]
+    if own is not None:
+        counts.sub_(own.by_use).clamp_(min=0)
+        totals.sub_(own.by_session).clamp_(min=0)
+    background = _look_up(tables.background, batch.use_words)[:, None]
     ratios = tables.log_ratio(counts, totals.index_select(0, batch.use_sessions), background)
 
     if batch.labelled:
         optimism = tables.optimism[batch.states]
         of_labels = (optimism * batch.is_label).sum(dim=1) / batch.is_label.sum(dim=1)
-        allowance = OTHER_ALLOWANCE - FORGIVEN * (of_labels - optimism[:, -1])
-        other = tables.log_ratio(
-            tables.other_without, tables.other_without.sum(dim=0), tables.background[:, None]
-        )
-        lowest = other.take(cells)[:, :-1].amin(dim=1)
-        ratios[:, -1] = lowest + allowance[batch.use_sessions]
+        allowance = OTHER_ALLOWANCE * tables.gain - FORGIVEN * (of_labels - optimism[:, -1])
+        lowest = _look_up(tables.other_log_ratio, batch.use_cells[:, :-1].T).amin(dim=0)
+        ratios[:, -1] = lowest + _look_up(allowance, batch.use_sessions)
     return batch.turn_by_use.times(ratios)
 
 
-def reestimate(tables: WordTables, batches: list[Batch], abouts: list[Tensor]) -> WordTables:
+def reestimate(
+    tables: WordTables, batches: list[Batch], owns: list[OwnCounts], lanes: Lanes = ONE_LANE
+) -> WordTables:
     """Count each turn's words toward its states, and choose the smoothing that predicts best."""
-    shape, size = tables.counts.shape, tables.counts.numel()
-    counts, other_within = torch.zeros_like(tables.counts), torch.zeros_like(tables.counts)
-    uses = []
-    for batch, about in zip(batches, abouts, strict=True):
-        cells, own = _cells(tables, batch), batch.use_by_turn.times(about)
-        counts += sum_at(cells, own, size).view(shape)
-        as_other = own[:, -1:] * batch.is_label.index_select(0, batch.use_sessions)
-        other_within += sum_at(cells, as_other, size).view(shape)
-        # A word's likeliest state stands for all of them in judging the fit.
-        weight, slot = own.max(dim=1)
-        own_total = _session_totals(batch, about)[batch.use_sessions, slot]
-        uses.append((cells.gather(1, slot[:, None])[:, 0], weight, own_total))
 
+    def add_up(counted: Callable[[Batch, OwnCounts], Tensor]) -> Tensor:
+        total = torch.zeros_like(tables.counts)
+        for batch, own in zip(batches, owns, strict=True):
+            add_at(total, batch.use_cells, counted(batch, own))
+        return total
+
+    def as_other(batch: Batch, own: OwnCounts) -> Tensor:
+        return batch.is_label.float().index_select(0, batch.use_sessions).mul_(own.by_use[:, -1:])
+
+    counts, other_within = lanes.map(add_up, [lambda _, own: own.by_use, as_other])
     other_without = (counts[:, -1:] - other_within).clamp_(min=0)
     tables = replace(tables, counts=counts, other_without=other_without)
-    cells, own, own_totals = map(torch.cat, zip(*uses, strict=True))
-    return _judge_fit(tables, cells, own, own_totals)
+    stride = 1 + sum(len(batch.use_words) for batch in batches) // JUDGED_USES
+    uses = [_likeliest_uses(batch, own, stride) for batch, own in zip(batches, owns, strict=True)]
+    return _judge_fit(tables, *map(torch.cat, zip(*uses, strict=True)))
+
+
+def _likeliest_uses(batch: Batch, own: OwnCounts, stride: int) -> tuple[Tensor, Tensor, Tensor]:
+    """A word's likeliest state in a session stands for all of them in judging the fit."""
+    count, slot = own.by_use[::stride].max(dim=1)
+    cells = batch.use_cells[::stride].gather(1, slot[:, None])[:, 0].long()
+    return cells, count, own.by_session[batch.use_sessions[::stride], slot]
 
 
 def _judge_fit(tables: WordTables, cells: Tensor, own: Tensor, own_totals: Tensor) -> WordTables:
     num_states = tables.counts.shape[1]
     states, background = cells % num_states, tables.background[cells // num_states]
-    counts, totals = tables.counts.take(cells), tables.counts.sum(dim=0)[states]
+    counts, totals = tables.counts.take(cells), tables.totals[states]
     unseen = (counts - own).clamp_(min=0), (totals - own_totals).clamp_(min=0), background
 
-    labels = (states < num_states - 1).nonzero()[:, 0]
-    picked = labels[:: 1 + len(labels) // SMOOTHING_SAMPLE]
-    sample, weights = [part[picked] for part in unseen], own[picked]
+    weights = own * (states < num_states - 1)
     candidates = [replace(tables, strength=m, trust=t) for t, m in product(TRUSTS, STRENGTHS)]
-    fits = torch.stack([(weights * one.log_ratio(*sample)).sum() for one in candidates])
-    tables = candidates[int(fits.argmax())]
+    fits = torch.stack([one.log_ratio(*unseen).mul_(weights).sum() for one in candidates])
+    gain = float(fits.max() / (weights.sum() + 1))
+    tables = replace(candidates[int(fits.argmax())], gain=max(gain, 0.0))
 
     gap = tables.log_ratio(counts, totals, background) - tables.log_ratio(*unseen)
-    optimism = sum_at(states, own * gap, num_states) / (sum_at(states, own, num_states) + 1)
-    return replace(tables, optimism=optimism)
+    gained, counted = (
+        add_at(torch.zeros_like(tables.optimism), states, x) for x in (own * gap, own)
+    )
+    return replace(tables, optimism=gained / (counted + 1))
 
 
-def _cells(tables: WordTables, batch: Batch) -> Tensor:
-    """[num_uses, num_states], flat positions in a table."""
-    states = batch.states.index_select(0, batch.use_sessions)
-    return states.add_(batch.use_words[:, None], alpha=tables.counts.shape[1])
-
-
-def _session_totals(batch: Batch, about: Tensor) -> Tensor:
-    return batch.session_by_turn.times(about * batch.lengths[:, None])
+def _look_up(table: Tensor, cells: Tensor) -> Tensor:
+    return table.view(-1).index_select(0, cells.reshape(-1)).view(cells.shape)

@@ -1,0 +1,187 @@
+"""Accuracy beside the paper's rule and tomotopy: python -m benchmarks.accuracy [PART ...]
+
+Parts: turns, shuffled, withheld, hard, annomi, shortcut. Figures are means of three seeds, but for
+`withheld`, which takes a new seed for each set of labels. Only `annomi` is counselling talk.
+"""
+
+import sys
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+import tdt_torch as tdt
+from benchmarks import hard_cases
+from benchmarks.common import Tomotopy, public, row
+from benchmarks.corpora import paper_scale
+from tdt_torch.analysis import assign_topics
+from tdt_torch.evaluation.agreement import agreement
+from tdt_torch.plda.topics import Topics
+from tdt_torch.tracking.tracks import Tracks
+from tdt_torch.training import prepare_for
+
+CORPORA, SEEDS = ("sgd", "topical_chat", "multiwoz"), (0, 1, 2)
+METHODS = {"defaults": [], "the paper's recipe": ["experiment=paper"]}
+
+
+def table(name, part="train"):
+    return pd.read_csv(public(f"dialogue/{name}-{part}.csv.gz"), keep_default_na=False)
+
+
+def scored(corpus, tracks):
+    metrics = agreement(corpus.transcripts, tracks).metrics
+    for role in ("patient", "counselor"):
+        metrics[role] = metrics[f"switch_rate/{role}"] - metrics[f"true_switch_rate/{role}"]
+    return metrics
+
+
+def without_labels(dialogue):
+    return replace(dialogue, label_slots=dialogue.label_slots[:, :0])
+
+
+def ours(train, overrides, seeds=SEEDS, test=None):
+    """Mean scores on the labelled sessions and, as `new ...`, on test sessions with labels hidden."""
+    corpus = tdt.prepare(tdt.read_transcripts(train), tdt.load_settings(*overrides))
+    results = []
+    for seed in seeds:
+        settings = tdt.load_settings(*overrides, f"seed={seed}")
+        model = tdt.train(corpus, settings)
+        results.append(
+            scored(corpus, assign_topics(model, corpus.dialogue(model.topics), settings))
+        )
+        if test is not None:
+            new = prepare_for(model, tdt.read_transcripts(test))
+            tracks = assign_topics(model, without_labels(new.dialogue(model.topics)), settings)
+            results[-1] |= {f"new {key}": value for key, value in scored(new, tracks).items()}
+    return pd.DataFrame(results).mean()
+
+
+def peer_tracks(peer, corpus, new=None):
+    """The best label of each turn alone, among its session's if those are known."""
+    labels = sorted(corpus.transcripts.label_kinds)
+    shares = peer.label_shares(labels, new)
+    if new is None:
+        dialogue = corpus.dialogue(Topics(0, tuple(labels)))
+        allowed = (dialogue.label_slots[:, :, None] == np.arange(len(labels))).any(axis=1)
+        shares = (shares + 1e-9) * allowed[dialogue.sessions]
+    probability = shares.max(axis=1) / np.maximum(shares.sum(axis=1), 1e-30)
+    contentful = (new or corpus).contentful
+    return Tracks(labels, shares.argmax(axis=1), probability, contentful & False, contentful, None)
+
+
+def tomotopy(train, test):
+    """At its best settings here: no latent topics, α = 0.1, 500 sweeps, the default filters."""
+    settings = tdt.load_settings("model.sweeps=1", "tracking.method=paper")
+    corpus = tdt.prepare(tdt.read_transcripts(train), settings)
+    new = prepare_for(tdt.train(corpus, settings), tdt.read_transcripts(test))
+    results = []
+    for seed in SEEDS:
+        peer = Tomotopy(corpus, latent_topics=0, alpha=0.1, seed=seed)
+        peer.train(500)
+        unlabelled = scored(new, peer_tracks(peer, corpus, new))
+        results.append(scored(corpus, peer_tracks(peer, corpus)))
+        results[-1] |= {f"new {key}": value for key, value in unlabelled.items()}
+    return pd.DataFrame(results).mean()
+
+
+def show(names, scores, keys):
+    row(
+        *names,
+        *(f"{scores[key]:{'+' if key in ('patient', 'counselor') else ''}.3f}" for key in keys),
+    )
+
+
+def turns():
+    keys = "accuracy,new accuracy,matrix_error,patient,counselor,calibration_error".split(",")
+    keys += ["new calibration_error", "false_other", "topic_matrix_error"]
+    row("corpus", "method", *keys)
+    for name in CORPORA:
+        train, test = table(name), table(name, "test")
+        for method, overrides in METHODS.items():
+            show([name, method], ours(train, overrides, test=test), keys)
+        show([name, "tomotopy"], tomotopy(train, test), keys)
+
+
+def shuffled():
+    keys = ["true_switch_rate/patient", "patient", "counselor"]
+    row("shuffled", *keys)
+    for name in CORPORA[1:]:
+        results = [ours(hard_cases.shuffled(table(name), seed), [], [seed]) for seed in SEEDS]
+        show([name], pd.DataFrame(results).mean(), keys)
+
+
+def withheld(number=24):
+    keys, train = ["other_recall", "false_other"], table("sgd")
+    triples = list(combinations(sorted(set(train["gold"]) - {""}), 3))
+    row("withheld", *keys)
+    results = []
+    for seed, at in enumerate(np.random.default_rng(0).choice(len(triples), number, replace=False)):
+        results.append(ours(hard_cases.withheld(train, triples[at]), [], [seed]))
+        show([", ".join(triples[at])], results[-1], keys)
+    for summary in ("min", "mean", "max"):
+        show([summary], pd.DataFrame(results).agg(summary), keys)
+
+
+def hard():
+    keys, sgd = ["accuracy", "calibration_error", "other_recall", "false_other"], table("sgd")
+    row("case", "method", *keys)
+    for name, case in (
+        ("hundreds of labels", hard_cases.many_labels(sgd)),
+        ("long sessions, other tasks", hard_cases.mostly_off_label(sgd, sgd)),
+        ("long sessions, small talk", hard_cases.mostly_off_label(sgd, table("topical_chat"))),
+    ):
+        for method, overrides in METHODS.items():
+            show([name, method], ours(case, [*overrides, "labels.min_share=0"]), keys)
+
+
+def annomi():
+    data = ["data=annomi", f"data.path={public('annomi/AnnoMI-simple.csv')}", "holdout.folds=5"]
+    keys = ["heldout/auc", "coherence/c_npmi", "coherence/c_npmi_latent", "coherence/c_npmi_random"]
+    row("AnnoMI", *keys)
+    for method, overrides in METHODS.items():
+        results = []
+        for seed in SEEDS:
+            settings = tdt.load_settings(
+                *data, *overrides, "coherence.top_words=10", f"seed={seed}"
+            )
+            corpus = tdt.prepare(tdt.read_transcripts(options=settings.data), settings)
+            metrics = tdt.analyse(tdt.train(corpus, settings), corpus, resample=False).metrics
+            results.append(metrics | tdt.cross_validate(corpus, settings))
+        show([method], pd.DataFrame(results)[keys].mean(), keys)
+
+
+def shortcut():
+    """Paired sweeps against exact ones, on the corpora that are large enough to get them."""
+    row(
+        "corpus",
+        "method",
+        "perplexity, exact",
+        "paired, % off",
+        "accuracy, exact",
+        "paired, points off",
+    )
+    for name, train in (("sgd", table("sgd")), ("paper scale", paper_scale())):
+        for method, overrides in METHODS.items():
+            corpus = tdt.prepare(tdt.read_transcripts(train), tdt.load_settings(*overrides))
+            results = []
+            for exact, seed in ((exact, seed) for exact in (True, False) for seed in SEEDS):
+                changes = [f"seed={seed}", f"model.exact={exact}", "holdout.share=0.1"]
+                settings = tdt.load_settings(*overrides, *changes)
+                model = tdt.train(corpus, settings)
+                tracks = assign_topics(model, corpus.dialogue(model.topics), settings)
+                perplexity = tdt.cross_validate(corpus, settings)["heldout/perplexity"]
+                results.append((perplexity, scored(corpus, tracks)["accuracy"]))
+            exact, paired = np.reshape(results, (2, len(SEEDS), 2)).mean(axis=1)
+            off = f"{100 * (paired[0] / exact[0] - 1):+.2f}", f"{100 * (paired[1] - exact[1]):+.2f}"
+            row(name, method, f"{exact[0]:.1f}", off[0], f"{exact[1]:.4f}", off[1])
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (turns, shuffled, withheld, hard, annomi, shortcut)}
+    for chosen in sys.argv[1:] or parts:
+        try:
+            parts[chosen]()
+        except FileNotFoundError as absent:
+            print(f"{chosen} skipped: {absent}")
+        print()
