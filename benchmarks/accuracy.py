@@ -41,7 +41,7 @@ def without_labels(dialogue):
 
 
 def ours(train, overrides, seeds=SEEDS, test=None):
-    """Mean scores on the labelled sessions and, as `new ...`, on test sessions with labels hidden."""
+    """Mean scores on the labelled sessions and, as `new ...`, on unlabelled test sessions."""
     corpus = tdt.prepare(tdt.read_transcripts(train), tdt.load_settings(*overrides))
     results = []
     for seed in seeds:
@@ -93,7 +93,7 @@ def show(names, scores, keys):
 
 
 def turns():
-    keys = "accuracy,new accuracy,matrix_error,patient,counselor,calibration_error".split(",")
+    keys = ["accuracy", "new accuracy", "matrix_error", "patient", "counselor", "calibration_error"]
     keys += ["new calibration_error", "false_other", "topic_matrix_error"]
     row("corpus", "method", *keys)
     for name in CORPORA:

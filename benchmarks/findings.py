@@ -26,7 +26,6 @@ SETTINGS = tdt.load_settings("compare_by=group", "coherence.measures=[c_umass]",
 
 
 def trial(scenario, seed):
-    torch.set_num_threads(1)
     corpus = tdt.prepare(tdt.read_transcripts(simulate(seed, **scenario)))
     results = tdt.analyse(tdt.train(corpus, SETTINGS), corpus)
     found = results.statistics
@@ -57,7 +56,7 @@ def trial(scenario, seed):
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if sys.argv[1:] else 200)
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(initializer=torch.set_num_threads, initargs=(1,)) as pool:
         for number, (name, scenario) in enumerate(SCENARIOS.items()):
             means = pd.DataFrame(pool.map(partial(trial, scenario), seeds)).mean()
             if not number:

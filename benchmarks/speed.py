@@ -54,7 +54,6 @@ def sweeps(folder):
     corpus = prepared(saved(folder))
     trial = Tomotopy(corpus)
     scheme = min(("COPY_MERGE", "PARTITION"), key=lambda name: trial.train(10, name))
-    del trial
     times = []
     for _ in range(3):
         peer = Tomotopy(corpus)
@@ -148,7 +147,8 @@ def coherence(folder):
         seconds, size = run_python(
             "-c",
             "import tdt_torch; from tdt_torch.evaluation.reference import read_reference as read;"
-            f"tdt_torch.coherence({topics!r}, (d for _ in range({times}) for d in read({str(path)!r})))",
+            f"documents = (d for _ in range({times}) for d in read({str(path)!r}));"
+            f"tdt_torch.coherence({topics!r}, documents)",
         )
         row(
             f"the same streamed from disk {times}x, whole process",
@@ -186,7 +186,7 @@ def startup(folder):
 
 
 def hydra(folder):
-    grid = "model.latent_topics=5,20,50 model.alpha=0.01,0.1 seed=0,1,2 device=cpu".split()
+    grid = ["model.latent_topics=5,20,50", "model.alpha=0.01,0.1", "seed=0,1,2", "device=cpu"]
     path, sweep = public("dialogue/sgd-train.csv.gz"), folder / "sweep"
     seconds, _ = run_python(
         "train.py", "-m", path, *grid, f"hydra.sweep.dir={sweep}", f"cache={folder}"

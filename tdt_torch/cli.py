@@ -1,9 +1,10 @@
-"""The commands `tdt train`, `tdt evaluate` and `tdt check`. Nothing heavy is imported until needed."""
+"""The commands `tdt train`, `tdt evaluate` and `tdt check`. Heavy imports wait until needed."""
 
 import argparse
 import gc
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,9 +33,7 @@ log = logging.getLogger("tdt_torch")
 
 PLAIN_ARGUMENTS = {"train": ["data.path"], "evaluate": ["run", "data.path"], "check": ["data.path"]}
 # Hydra's flags that take a value.
-VALUED_FLAGS = """
-    --config-dir -cd --config-name -cn --config-path -cp --cfg -c --package -p --info -i
-""".split()
+VALUED_FLAGS = re.compile(r"--config-(dir|name|path)|--(cfg|package|info)|-(cd|cn|cp|c|p|i)")
 FAILURES = "failures"  # in a sweep's folder: a file for each job that failed
 
 
@@ -78,7 +77,7 @@ def _sort_arguments(arguments: list[str], plain_keys: list[str]) -> tuple[list[s
     flags, overrides = [], []
     keys = [key for key in plain_keys if not any(a.startswith(f"{key}=") for a in arguments)]
     for before, argument in zip(["", *arguments], arguments, strict=False):
-        if argument.startswith("-") or before in VALUED_FLAGS:
+        if argument.startswith("-") or VALUED_FLAGS.fullmatch(before):
             flags.append(argument)
         elif ("=" in argument and not os.path.lexists(argument)) or (argument[:2] == "~h"):
             overrides.append(quote_paths(argument, sweep))
@@ -174,7 +173,6 @@ def _one_line(error: Exception) -> str:
 
 
 def _start_logging() -> None:
-    if not log.handlers:
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(logging.INFO)
-        log.propagate = False
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False

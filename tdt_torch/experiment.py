@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
@@ -128,7 +129,7 @@ def _run(
 ) -> dict[str, Any]:
     settings, stopwatch, writing = config.settings, Stopwatch(), rank() == 0
     inputs = input_digest(settings)
-    weights = model and hashlib.sha256(model.word_topic.numpy()).hexdigest()
+    weights = model and hashlib.sha256(model.word_topic.numpy().tobytes()).hexdigest()
     identity = _digest(inputs, settings, weights, in_sweep)
     finished = finished_metrics(folder, identity) if writing else None
     if _agreed(finished is not None, device):
@@ -146,7 +147,7 @@ def _run(
     log.info(summary(corpus.transcripts))
     check_fit(settings, corpus.transcripts)
 
-    watch = Watch(config.progress, None, cache, config.checkpoint_seconds)
+    watch = Watch(config.progress, None, cache / identity[:32], config.checkpoint_seconds)
     with ExitStack() as stack:
         if writing:
             stack.enter_context(claimed(folder, identity))
@@ -161,6 +162,7 @@ def _run(
         results = analyse(model, corpus, settings, resample=not in_sweep, stopwatch=stopwatch)
         results = replace(results, metrics=results.metrics | (held_out or {}))
         write_results(results, folder, stopwatch)
+    shutil.rmtree(cache / identity[:32], ignore_errors=True)  # the checkpoints, if there are any
     if results.statistics:
         for sentence in findings(results.statistics, settings.compare_by) or ["No findings."]:
             log.info(sentence)

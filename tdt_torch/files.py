@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+SCRATCH = ".partial"
+
 
 @contextmanager
 def atomically(target: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or a folder; it becomes `target` once it is whole."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
+    scratch = Path(tempfile.mkdtemp(SCRATCH, f".{target.name}.", dir=target.parent))
     try:
         draft = scratch / "draft"
         yield draft
@@ -21,4 +23,10 @@ def atomically(target: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())
         draft.replace(target)
     finally:
+        shutil.rmtree(scratch)
+
+
+def clear_scratch(folder: Path) -> None:
+    """Remove what a killed writer left."""
+    for scratch in folder.glob(f".*{SCRATCH}"):
         shutil.rmtree(scratch)

@@ -126,7 +126,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
 def _unpack_tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tracker:
     own = {name.removeprefix("tracker."): array for name, array in arrays.items()}
     tensors = {name: torch.tensor(own[name]) for name in TENSORS}
-    tables = WordTables(**tensors, **header["tables"])
+    tables = WordTables(**tensors | header["tables"])
     with_other, labels_only = (
         Dynamics(**header[name] | {"stay": tuple(header[name]["stay"])})
         for name in ("with_other", "labels_only")

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.files import atomically
+from tdt_torch.files import atomically, clear_scratch
 from tdt_torch.reporting.write import METRICS
 
 IDENTITY, LOCK = ".run", ".lock"
@@ -41,6 +41,7 @@ def claimed(folder: Path, identity: str) -> Iterator[None]:
         raise InputError(f"{folder}: another run is writing here. Name a new folder.") from None
     try:
         finished_metrics(folder, identity)  # again, now that nobody can get in between
+        clear_scratch(folder)
         with atomically(folder / IDENTITY) as draft:
             draft.write_text(identity)
         (folder / "tensorboard").mkdir(exist_ok=True)

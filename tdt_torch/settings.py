@@ -1,4 +1,4 @@
-"""Every stage's options together. Light to import, so that a mistake in them is reported at once."""
+"""Every stage's options together. Light to import, so that a mistake is reported at once."""
 
 import re
 from dataclasses import asdict, dataclass, field, is_dataclass
@@ -50,7 +50,7 @@ class Settings:
 
     def flat(self) -> dict[str, Any]:
         """By dotted key, as on the command line."""
-        flat = {}
+        flat: dict[str, Any] = {}
         for key, value in asdict(self).items():
             inner = value if isinstance(value, dict) else {"": value}
             flat |= {f"{key}.{name}".rstrip("."): setting for name, setting in inner.items()}

@@ -45,7 +45,7 @@ def summarise(folder: Path, failures: Path) -> Path | None:
 
     table = pd.DataFrame({"job": [marks[job]["job"] for job in jobs], "status": "finished"})
     table.loc[best, "status"] = "best"
-    table = table.join(varied).join(metrics, rsuffix="_used")
+    table = table.join(varied).join(metrics.rename(columns={"device": "device_used"}))
     failed = [{"job": int(file.stem), "status": "failed"} for file in failures.glob("*.txt")]
     table = pd.concat([table, pd.DataFrame(failed)]) if failed else table
     table = table.sort_values("job", kind="stable")

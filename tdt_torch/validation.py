@@ -53,7 +53,7 @@ def cross_validate(
                 found = assign_topics(model, unlabelled, settings).session_shares.toarray()
                 shares.append(pd.DataFrame(found, np.flatnonzero(held), model.topics.tracked))
 
-    metrics = {"heldout/sessions": int(np.sum(held_out))}
+    metrics: dict[str, float] = {"heldout/sessions": int(np.sum(held_out))}
     if likelihood[1]:
         metrics["heldout/perplexity"] = np.exp(-likelihood[0] / likelihood[1]).item()
     if shares:

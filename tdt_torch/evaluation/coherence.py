@@ -1,4 +1,4 @@
-"""Topic coherence: the six measures of Röder, Both and Hinneburg (2015), as Palmetto counts them."""
+"""Topic coherence: six measures of Röder, Both and Hinneburg (2015), as Palmetto counts them."""
 
 from collections.abc import Iterable, Sequence
 

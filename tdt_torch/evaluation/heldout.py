@@ -21,7 +21,7 @@ def splits(num_sessions: int, options: HoldoutOptions) -> list[np.ndarray]:
         held = [np.diff(np.floor(np.arange(num_sessions + 1) * options.share + 1e-9)) > 0]
     require(
         all(0 < split.sum() < num_sessions for split in held),
-        f"{num_sessions} sessions are too few to hold out so. Change holdout.share or holdout.folds.",
+        f"{num_sessions} sessions are too few for this holdout.share or holdout.folds.",
     )
     return held
 

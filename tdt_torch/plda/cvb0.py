@@ -22,7 +22,7 @@ from tdt_torch.plda.layout import Block, Parts
 
 
 class Scratch(NamedTuple):
-    """Room for one block's temporaries. Blocks take turns in the same memory, which stays cached."""
+    """A block's temporaries. Blocks take turns in the same memory, which stays in the cache."""
 
     factor: Parts  # the first factor of the update
     spare: Parts

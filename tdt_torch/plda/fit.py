@@ -81,8 +81,6 @@ def fit(
                     watch.on_round(Fit(sweeper.word_topic, done, changes))
                 if checkpoint:
                     checkpoint.save_if_due(sweeper, changes)
-    if checkpoint:
-        checkpoint.path.unlink(missing_ok=True)
     return Fit(sweeper.word_topic.cpu(), done, changes)
 
 
@@ -105,5 +103,5 @@ def start(
 
 
 def _converged(changes: list[float], tolerance: float) -> bool:
-    """Latent topics start alike and barely move until they part, so movement must also be falling."""
+    """Latent topics start alike and barely move until they part, so movement must be falling."""
     return len(changes) > 2 and changes[-1] < min(tolerance, changes[-2])

@@ -43,7 +43,7 @@ def infer(
     """D / length, [num_turns, num_topics]. A session with no label may use every topic."""
     table = torch.nn.functional.pad(phi, (0, 0, 0, 1))
     own_topics = topics.topic_slots(label_slots)
-    labelled = (own_topics >= 0).any(axis=1)[sessions]
+    labelled = (own_topics >= 0).sum(axis=1)[sessions] > 0
     wordless = np.flatnonzero(np.diff(bags.indptr) == 0)
     turns, rows = [wordless], [csr_array((len(wordless), len(topics)), dtype=np.float32)]
     for chosen, num_shared in ((labelled, topics.num_latent), (~labelled, len(topics))):

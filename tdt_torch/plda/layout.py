@@ -110,7 +110,7 @@ def select_turns(values: Tensor, turns: Tensor) -> Tensor:
 
 
 def plan_blocks(documents: Documents, tuning: Tuning) -> Iterator[np.ndarray]:
-    """Each block's turns, alike in length and in their number of topics. Empty turns are in none."""
+    """Each block's turns, alike in length and in number of topics. Empty turns are in none."""
     lengths, widths = np.diff(documents.bags.indptr), documents.widths
     usable = np.flatnonzero((lengths > 0) & (widths > 0))
     # Cutting by width multiplies the cuts by length, so it has to save more.

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib import font_manager
@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, GRAY = "#0072b2 #d55e00 #009e73 #cc79a7 #56b4e9 #777777".split()
+BLUE, ORANGE, GRAY = "#0072b2", "#d55e00", "#777777"
 ROLE_COLOURS = {"patient": BLUE, "counselor": ORANGE, "other": GRAY}
 MAX_CHARACTERS = 30
 DPI = 120
@@ -33,7 +33,7 @@ class Picture(NamedTuple):
 @contextmanager
 def house_style() -> Iterator[None]:
     installed = set(font_manager.get_font_names())
-    style = {
+    style: Any = {
         "font.family": [font for font in FONTS if font in installed],
         "font.size": 9,
         "text.parse_math": False,  # a label such as $x^$ is text

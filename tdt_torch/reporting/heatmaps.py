@@ -21,7 +21,7 @@ def heatmaps(results: Results) -> Iterator[tuple[str, Figure]]:
     shown = np.sort(used[np.argsort(-results.topic_turns[used], kind="stable")[:MAX_TOPICS]])
     topics = [results.tracks.names[topic] for topic in shown]
     # The number matches the report's table, and tells apart names that are cut short.
-    names = [f"{short(name)}  {number + 1}" for name, number in zip(topics, shown, strict=True)]
+    names = [f"{number + 1}. {short(name)}" for name, number in zip(topics, shown, strict=True)]
     note = f"\nthe {len(shown)} commonest of {len(used)} topics" if len(shown) < len(used) else ""
 
     table = results.transitions

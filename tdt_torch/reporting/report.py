@@ -19,7 +19,7 @@ from tdt_torch.tracking.statistics import Statistics
 from tdt_torch.tracking.tracks import largest_in_rows
 from tdt_torch.transcripts.tables import ROLES
 
-MAX_ROWS = 40  # of a table; the CSV files have all
+MAX_ROWS = 20  # of a table; the CSV files have all
 WORDS_SHOWN, EXAMPLES, EXAMPLE_CHARACTERS = 10, 2, 300
 VECTOR_TOPICS = 3  # a turn's largest shares, for the recurrence plot
 PACKAGES = ("tdt_torch", "torch", "numpy", "nltk", "textblob", "scipy", "pandas")

@@ -81,4 +81,6 @@ def _identified(results: Results, table: pd.DataFrame) -> pd.DataFrame:
 
 def _with_metadata(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     metadata = results.transcripts.metadata.astype("category").iloc[table["session"]]
-    return _identified(results, table).join(metadata.reset_index(drop=True), rsuffix="_metadata")
+    table = _identified(results, table)
+    metadata = metadata.rename(columns={name: f"{name}_metadata" for name in table})
+    return table.join(metadata.reset_index(drop=True))

@@ -3,12 +3,16 @@
 from functools import cache
 from importlib.resources import files
 
+# The lexicon's newspapers use these as adverbs. In talk about oneself they are states.
+ADJECTIVES = dict.fromkeys(("alone", "asleep", "awake"), "JJ")
+
 
 @cache
 def lexicon() -> dict[str, str]:
     """The likeliest Penn tag of each written form."""
     lines = (files("textblob") / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
-    return {row[0]: row[1] for row in map(str.split, lines) if len(row) > 1 and row[0] != ";;;"}
+    rows = (row for row in map(str.split, lines) if len(row) > 1 and row[0] != ";;;")
+    return {row[0]: row[1] for row in rows} | ADJECTIVES
 
 
 def tag(words: list[str]) -> list[str | None]:

@@ -33,7 +33,7 @@ class Dialogue:
 
     @property
     def labelled(self) -> np.ndarray:
-        return (self.label_slots >= 0).any(axis=1)
+        return (self.label_slots >= 0).sum(axis=1) > 0
 
     def fingerprints(self) -> np.ndarray:
         """A number for each session that changes with its words or labels."""

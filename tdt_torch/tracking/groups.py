@@ -14,6 +14,7 @@ from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES
 
 MAX_GROUPS = 30
+MIN_CHANCES = 5  # a group's rate out of fewer is not compared
 
 
 def session_groups(metadata: pd.DataFrame, column: str) -> pd.Categorical:
@@ -63,11 +64,14 @@ def compare_groups(
             member = groups.codes == code
             part, whole = parts.multiply(member).tocsr(), wholes.multiply(member).tocsr()
             ratio = part.sum(axis=1) / whole.sum(axis=1)[whole_of]
+            ratio[whole.sum(axis=1)[whole_of] < MIN_CHANCES] = np.nan
             estimate = np.clip(pooled + (ratio - pooled) / clarity, 0, 1)
             low, high = widen(bootstrap.interval(part, whole, whole_of), pooled, clarity, doubt)
             table = measures.assign(group=group, sessions=member.sum(), estimate=estimate)
             tables.append(table.assign(low=low, high=high, p=p, q=q))
     table = pd.concat(tables).sort_index(kind="stable")
+    table.loc[table["estimate"].isna(), ["low", "high"]] = np.nan
+    table.loc[table["estimate"].groupby(level=0).transform("count") < 2, ["p", "q"]] = np.nan
     return table[(table["measure"] != "share") | (pooled[table.index] > 0)].reset_index(drop=True)
 
 
@@ -102,7 +106,7 @@ def permutation_test(
     spread = pooled.new_zeros(len(pooled), arrangements.shape[1])
     for group in range(int(arrangements.max()) + 1):
         top, bottom = sums(arrangements == group)
-        spread += ((top - pooled * bottom) ** 2 / bottom).nan_to_num(0)
+        spread += torch.where(bottom >= MIN_CHANCES, (top - pooled * bottom) ** 2 / bottom, 0)
 
     varies = spread.amax(dim=1) > 1e-12
     spread = torch.where(varies[:, None], spread / spread.mean(dim=1, keepdim=True), 0)

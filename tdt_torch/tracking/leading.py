@@ -46,9 +46,11 @@ def leading_rates(moves: Moves, tracks: Tracks, num_sessions: int) -> list[Rate]
         strict=True,
     ):
         tallies = [_tally(marked, topics, moves.session, shape) for marked in marks]
-        counted, means, by_draw = zip(*tallies, strict=True)
+        counted, (parts, wholes), by_draw = zip(*tallies, strict=True)
         doubt = _share(part, whole) - _share(*by_draw)
-        rates.append(Rate(role, measure, *means, np.array(counted), _clarity(*by_draw), doubt))
+        rates.append(
+            Rate(role, measure, parts, wholes, np.array(counted), _clarity(*by_draw), doubt)
+        )
     return rates
 
 
@@ -82,7 +84,7 @@ def leading_table(rates: list[Rate], tracks: Tracks, bootstrap: Bootstrap) -> pd
 def widen(
     limits: np.ndarray, centre: np.ndarray, clarity: np.ndarray | float, doubt: np.ndarray | float
 ) -> np.ndarray:
-    """Undo the pooled rates' pull toward `centre`, and reach out to the rate without doubtful asides."""
+    """Undo the pooled rates' pull toward `centre`, and take in the rate less doubtful asides."""
     low, high = centre + (limits - centre) / clarity
     return np.clip([low + np.minimum(doubt, 0), high + np.maximum(doubt, 0)], 0, 1)
 

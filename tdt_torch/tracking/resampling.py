@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy.sparse import csr_array
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 from torch import Tensor
 
 from tdt_torch.devices import SparseRows
@@ -65,7 +65,8 @@ class Bootstrap:
         """[2, num_rows]: limits for Σ parts / Σ wholes, both [num_rows, num_sessions].
 
         Percentiles are too narrow with few units, so they are moved out as far as Student's t
-        asks (Hesterberg's expanded percentiles). A ratio that rests on one unit has no interval.
+        asks (Hesterberg's expanded percentiles). Few events can all agree by chance, so the
+        limits are never inside Wilson's. A ratio that rests on one unit has no interval.
         """
         parts, wholes = self.by_unit(parts), self.by_unit(wholes)
         whole_of = np.arange(parts.shape[0]) if whole_of is None else whole_of
@@ -81,10 +82,18 @@ class Bootstrap:
             last = (~ratios.isnan()).sum(dim=1, keepdim=True).clamp(min=1) - 1  # NaN sorts last
             lower = (tails[rows] * last).floor().long()
             limits.append(ratios.sort(dim=1).values.gather(1, torch.cat([lower, last - lower], 1)))
-        return np.where(informing > 1, torch.cat(limits).T.double().cpu().numpy(), np.nan)
+        low, high = torch.cat(limits).T.double().cpu().numpy()
+        floor, ceiling = _wilson(parts.sum(axis=1), wholes.sum(axis=1)[whole_of], self.level)
+        return np.where(informing > 1, [np.minimum(low, floor), np.maximum(high, ceiling)], np.nan)
 
     def _totals(self, by_unit: csr_array) -> Tensor:
         return SparseRows.of(by_unit, self.weights.device).times(self.weights)
+
+
+def _wilson(part: np.ndarray, whole: np.ndarray, level: float) -> np.ndarray:
+    z = ndtri(level / 2)
+    reach = z * np.sqrt((part * (whole - part) / whole.clip(min=1e-9)).clip(min=0) + z**2 / 4)
+    return (part + z**2 / 2 + np.array([reach, -reach])) / (whole + z**2)
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:

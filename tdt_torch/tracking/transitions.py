@@ -1,4 +1,4 @@
-"""The paper's two transition matrices: topics of adjacent turns by the patient and the counselor."""
+"""The paper's two transition matrices: the topics of adjacent turns by the two roles."""
 
 import numpy as np
 import pandas as pd

@@ -32,7 +32,8 @@ FLAT_SHARE = 0.2  # of b; rare words are less sure signs than their counts sugge
 # to it with this part of what the labels gain over the background.
 OTHER_ALLOWANCE = 0.18
 # A table made from little text fits new text worse than the label deserves. That loss is about
-# half of the gap between the table's fit with and without the judged session; this part is forgiven.
+# half of the gap between the table's fit with and without the judged session. This much of
+# the gap is taken from Other.
 FORGIVEN = 0.35
 TENSORS = ("counts", "other_without", "background", "optimism")
 

@@ -1,0 +1,71 @@
+"""The manual's examples run, and it names every setting."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from tdt_torch.cli import main
+from tdt_torch.config import Config
+from tests.commands.test_runs import SAMPLE
+from tests.conftest import ROOT, metrics
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+
+
+def commands(start):
+    lines = "".join(blocks("README.md", "sh")).splitlines()
+    return [shlex.split(line, comments=True) for line in lines if line.startswith(start)]
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"), [("README.md", "estimate"), ("docs/api.md", "heldout/auc")]
+)
+def test_the_python_examples(page, printed, capsys):
+    (example,) = blocks(page, "python")
+    exec(example, {})
+    assert printed in capsys.readouterr().out
+
+
+def test_the_readmes_commands(tmp_path):
+    for study in ("My study (2026)", "New sessions"):
+        (tmp_path / study).mkdir()
+        shutil.copy(SAMPLE, study)
+    for command in commands("tdt "):
+        main(command[1:])
+    assert len(list(tmp_path.rglob("report.html"))) == 2
+
+
+def test_the_readmes_annomi_commands(shared, tmp_path):
+    shutil.copy(shared / "data/annomi/AnnoMI-simple.csv", tmp_path)
+    for command in commands("python train.py"):
+        main(["train", *command[2:]])
+    assert [metrics(run)["turns"] for run in (tmp_path / "runs").iterdir()] == [9699, 9699]
+
+
+def test_the_example_experiment(tmp_path):
+    (tmp_path / "lab/experiment").mkdir(parents=True)
+    (tmp_path / "lab/experiment/mine.yaml").write_text(blocks("docs/configuration.md", "yaml")[0])
+    main(["train", "--config-dir", "lab", "experiment=mine", "hydra.run.dir=run"])
+    assert "Topic 30" in (tmp_path / "run/topics.csv").read_text()
+
+
+def test_every_setting_is_described_and_every_link_leads_somewhere():
+    pages = {
+        page: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    }
+    text = "".join(pages.values())
+    assert [
+        key for key in Config().flat() if not re.search(rf"[`. ]{key.split('.')[-1]}\b", text)
+    ] == []
+    for page, content in pages.items():
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", content):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
