@@ -10,7 +10,7 @@ import pandas as pd
 
 from tdt_torch.errors import InputError
 from tdt_torch.transcripts.join import Joined, join
-from tdt_torch.transcripts.labels import curate_labels
+from tdt_torch.transcripts.labels import curate_labels, unused_merges
 from tdt_torch.transcripts.options import DataOptions, LabelOptions
 from tdt_torch.transcripts.roles import UNKNOWN, RolesNeeded
 from tdt_torch.transcripts.spelling import fold_label
@@ -134,10 +134,11 @@ def _talk_sections(joined: Joined) -> list[str]:
 
 
 def _label_sections(study: Study, joined: Joined, options: LabelOptions) -> list[str]:
-    curated, dropped = joined.transcripts, []
+    curated, dropped, unused = joined.transcripts, [], []
     with study.noting_problems():
         curated, renames = curate_labels(curated, options)
         dropped = [x for x in joined.transcripts.label_kinds if fold_label(x) not in renames]
+        unused = unused_merges(joined.transcripts.label_kinds, options)
     sessions = curated.sessions
     counts = dict(Counter(label for labels in sessions["labels"] for label in labels).most_common())
     rare = {label: n for label, n in counts.items() if n == 1 or n / len(sessions) < _RARE_SHARE}
@@ -147,6 +148,7 @@ def _label_sections(study: Study, joined: Joined, options: LabelOptions) -> list
         "data.labels to a table of `session` and `labels`, or data.labels_column to their column.",
         _section(f"Rare labels, in one session or under {_RARE_SHARE:.0%}", _counts(rare)),
         _section("Labels dropped by labels.min_share", dropped),
+        _section("Labels in labels.merge that no session has", unused),
         _section(
             "Sessions with no labels",
             sessions["session"][sessions["labels"].map(len) == 0] if counts else [],

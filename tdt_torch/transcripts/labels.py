@@ -10,7 +10,7 @@ import pandas as pd
 
 from tdt_torch.errors import require
 from tdt_torch.transcripts.options import DataOptions, LabelOptions
-from tdt_torch.transcripts.sheets import read_sheet
+from tdt_torch.transcripts.sheets import Sheet, read_sheet
 from tdt_torch.transcripts.spelling import each, fold_label
 from tdt_torch.transcripts.tables import Transcripts
 
@@ -63,6 +63,15 @@ def adopt_labels(transcripts: Transcripts, renames: dict[str, str]) -> Transcrip
     return _renamed(transcripts, renames, renames, "labels that the model lacks")
 
 
+def unused_merges(labels: Iterable[str], options: LabelOptions) -> list[str]:
+    """The labels that the merge table merges and no session has: perhaps misspelt."""
+    if not options.merge:
+        return []
+    sheet = _merge_sheet(Path(options.merge).expanduser())
+    used = {"", *map(fold_label, [*labels, *sheet.cells("merge_into")])}
+    return [label for label in sheet.cells("merge_from") if fold_label(label) not in used]
+
+
 def commonest_spellings(labels: Iterable[str]) -> dict[str, str]:
     """Each folded label's commonest spelling, or among equals the first."""
     spelling: dict[str, str] = {}
@@ -102,9 +111,13 @@ def _renamed(
     )
 
 
+def _merge_sheet(path: Path) -> Sheet:
+    return read_sheet(path, DataOptions(), "merges", "`label` and `merge_into`")
+
+
 def _read_merges(path: Path) -> dict[str, str]:
     """Each folded label's topmost parent."""
-    sheet = read_sheet(path, DataOptions(), "merges", "`label` and `merge_into`")
+    sheet = _merge_sheet(path)
     parents: dict[str, str] = {}
     rows: dict[str, int] = {}
     pairs = list(zip(sheet.cells("merge_from"), sheet.cells("merge_into"), strict=True))

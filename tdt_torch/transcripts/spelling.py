@@ -13,7 +13,7 @@ _PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--", "\u200b\u200e\u20
 # Apostrophes count too, so that text which already starts with one comes back unchanged.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _FILE_ENDING = re.compile(
-    r"([._ ]transcript)?(\.(txt|docx?|vtt|srt|csv|tsv|xlsx|jsonl?|html?|pdf)(\.gz)?)?$"
+    r"([._ ]transcript|_otter[._]ai)?(\.(txt|docx?|vtt|srt|csv|tsv|xlsx|jsonl?|html?|pdf)(\.gz)?)?$"
 )
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d+)?)|(\d+(?:\.\d*)?(?:e[+-]?\d\d?)?)")
 

@@ -6,6 +6,7 @@ import pytest
 from saved_studies import save
 
 from tdt_torch.errors import InputError
+from tdt_torch.transcripts.check import check
 from tdt_torch.transcripts.labels import adopt_labels, curate_labels
 from tdt_torch.transcripts.options import DataOptions, LabelOptions
 from tdt_torch.transcripts.read import read_transcripts
@@ -97,3 +98,10 @@ def test_bad_settings_name_their_key():
 def test_the_options_import_nothing_heavy():
     code = "import sys, tdt_torch.transcripts.options; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_check_names_a_misspelt_label_in_the_merge_table(tmp_path):
+    table = merges(tmp_path, "Anxeity,Worry\ndepression,Low\nLow,Mood")
+    findings = check(DataOptions(), LabelOptions(merge=table))
+    assert "no session has (1)\n  Anxeity\n" in findings.text
+    assert findings.ok

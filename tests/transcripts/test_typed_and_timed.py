@@ -81,6 +81,19 @@ def test_a_name_that_speaks_once_is_asked_about_and_can_be_called_speech(tmp_pat
     assert said(tmp_path, "a.txt", text, roles=str(roles))[1] == ("patient", "Hi. Hope: none.")
 
 
+@pytest.mark.parametrize("speech", ["Can I come in?", "[knocks] sorry", "“Hello.”"])
+def test_a_name_that_speaks_once_among_capitals_is_asked_about(tmp_path, speech):
+    text = f"THERAPIST: Hello.\nCLIENT: Hi.\nSarah: {speech}\nTHERAPIST: Yes.\nDo."
+    assert asked_about(tmp_path, "a.txt", text) == ["Sarah"]
+
+
+@pytest.mark.parametrize("rest", ["Hi.\nWork: bad.", "Hi.\nSleep: 4 hours.", "I told\nSarah: No."])
+def test_a_list_or_a_wrapped_line_among_capitals_is_speech(tmp_path, rest):
+    start = "It has been a long week, and so "
+    text = f"THERAPIST: Hello.\nDo sit.\nCLIENT: {start}{rest}"
+    assert said(tmp_path, "a.txt", text)[1] == ("patient", start + rest.replace("\n", " "))
+
+
 @pytest.mark.parametrize(
     "names",
     [("Dr. Lee", "van Dijk, Ann (she/her)"), ("ann", "bo"), ("王伟", "He Wei"), ("A", "B")],
@@ -112,6 +125,13 @@ def test_alexander_streets_quirks(tmp_path):
 def test_otter_names_and_speech_that_ends_in_a_time(tmp_path):
     text = "Lee, Ann (Clinic)  0:01\nCome at 10:30\n\nSpeaker 1  1:00:05\nYes.\n"
     assert asked_about(tmp_path, "a.txt", text) == ["Lee, Ann (Clinic)", "Speaker 1"]
+
+
+@pytest.mark.parametrize("stem", ["visit 1_otter_ai", "visit 1_otter.ai"])
+def test_otters_file_name_finds_its_labels(tmp_path, stem):
+    save(tmp_path, f"{stem}.txt", "Therapist  0:01\nHello.\n\nClient  0:05\nHi.\n")
+    save(tmp_path, "labels.csv", "session,labels\nVisit 1,Sleep\n")
+    assert labels_of(read_transcripts(tmp_path)) == {stem: ("Sleep",)}
 
 
 def test_teams_older_word_layout(tmp_path):

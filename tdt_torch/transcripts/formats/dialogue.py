@@ -107,6 +107,7 @@ def turn_starts(
     """Which lines open with a speaker. A doubtful name counts, so that the user is asked."""
     counts = Counter(prefix.name for prefix in prefixes if prefix)
     speaks = {prefix.name for prefix in prefixes if prefix and prefix.speech}
+    opens_sentence = {prefix.name for prefix in prefixes if prefix and _is_sentence(prefix.speech)}
     sure = {name for name in counts if is_sure(name, known)}
     if sum(usual_role(name) is not None for name in sure) > 1:  # then one "A:" is an item in a list
         sure -= {n for n in "ABab" if counts[n] == 1 and speaker_key(n) not in known}
@@ -128,7 +129,7 @@ def turn_starts(
         elif looks_like_name(name) and (name in speaks or counts[name] > 1 or not name.isupper()):
             if name.isupper() or counts[name] > 1:
                 verdicts[name] = True
-            elif not capitals:
+            elif not capitals or name in opens_sentence:  # `Sarah: Hello.`, but not `Work: bad.`
                 verdicts[name] = unwrapped or not main
         elif name.islower() and " " not in name and (counts[name] > 1 or lower_case):
             verdicts[name] = False
@@ -138,6 +139,11 @@ def turn_starts(
         and (verdicts[prefix.name] or _can_start(texts, prefixes, i))
         for i, prefix in enumerate(prefixes)
     ]
+
+
+def _is_sentence(speech: str) -> bool:
+    """Whether the words start as a turn does, and not as the rest of a remark."""
+    return bool(speech) and not speech[0].islower() and not speech[0].isdigit()
 
 
 def _takes_turns(name: str, counts: Counter[str]) -> bool:
