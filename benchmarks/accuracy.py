@@ -71,8 +71,9 @@ def peer_tracks(peer, corpus, new=None):
 
 
 def tomotopy(train, test):
-    """At its best settings here: no latent topics, α = 0.1, 500 sweeps, the default filters."""
-    settings = tdt.load_settings("model.sweeps=1", "tracking.method=paper")
+    """At the best settings found: no latent topics, α = 0.1, 500 sweeps, and common words kept."""
+    kept = [f"text.drop_{kind}=false" for kind in ("light_words", "stop_words", "fillers")]
+    settings = tdt.load_settings(*kept, "text.parts_of_speech=[]", "tracking.method=paper")
     corpus = tdt.prepare(tdt.read_transcripts(train), settings)
     new = prepare_for(tdt.train(corpus, settings), tdt.read_transcripts(test))
     results = []

@@ -19,7 +19,7 @@ from tdt_torch.evaluation.reference import read_reference, reference_files, sess
 from tdt_torch.evaluation.topic_scores import TopicScores, score_topics, top_words
 from tdt_torch.model import Model
 from tdt_torch.plda.infer import infer, word_given_topic
-from tdt_torch.reporting.privacy import without_speakers
+from tdt_torch.reporting.privacy import without_people
 from tdt_torch.reporting.results import Results
 from tdt_torch.settings import Settings
 from tdt_torch.stopwatch import Stopwatch
@@ -57,7 +57,9 @@ def analyse(
         "This corpus was prepared for another model. Pass its transcripts instead.",
     )
     check_fit(settings, corpus.transcripts)
-    transcripts, dialogue = without_speakers(corpus.transcripts), corpus.dialogue(model.topics)
+    transcripts, dialogue = corpus.transcripts, corpus.dialogue(model.topics)
+    if settings.text.hide_names:
+        transcripts = without_people(transcripts)
 
     with stopwatch("track"):
         proportions = topic_proportions(model, dialogue, device)
@@ -78,6 +80,8 @@ def analyse(
         scores = _coherence(model, corpus, dialogue.starts, settings, device)
 
     metrics = _metrics(model, corpus, tracks, scores, device)
+    metrics["training_sessions"] = model.sessions
+    metrics["new_transcripts"] = dialogue.digest != model.corpus_digest
     if with_gold:
         metrics |= {f"gold/{key}": value for key, value in with_gold.metrics.items()}
     return Results(

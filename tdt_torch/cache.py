@@ -12,26 +12,34 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from tdt_torch.errors import InputError
 from tdt_torch.files import atomically
 from tdt_torch.settings import Settings
 from tdt_torch.training import Corpus
 from tdt_torch.transcripts.read import input_files
 
+NAME = "tdt_torch-cache"
+OWN_FILES = ("/*.corpus", "/*/*.safetensors", "/**/.*.partial/draft")
 KEPT_SECONDS = 7 * 24 * 3600  # since the last use; the files are as sensitive as the transcripts
 LIBRARIES = ("faker", "nltk", "numpy", "pandas", "scipy", "textblob", "torch")
 
 
 def cache_folder(chosen: str | None) -> Path:
     """A folder for this code, so that no other release's corpus or checkpoint is ever used."""
-    home = Path(chosen or os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "tdt_torch"
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    home.chmod(0o700)  # fails on someone else's folder
-    for file in home.glob("*/**/*"):
-        with suppress(OSError):  # another job may be clearing up too
-            if file.is_file() and time.time() - file.stat().st_mtime > KEPT_SECONDS:
-                file.unlink()
+    home = Path(chosen or os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / NAME
     folder = home / _code_digest()[:16]
-    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.chmod(0o700)  # fails on someone else's folder
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{home}: cannot hold the cache ({error.strerror}). Name a folder with cache=FOLDER."
+        ) from None
+    for file in (file for pattern in OWN_FILES for file in home.glob("[0-9a-f]" * 16 + pattern)):
+        with suppress(OSError):  # another job may be clearing up too
+            if time.time() - file.stat().st_mtime > KEPT_SECONDS:
+                file.unlink()
     return folder
 
 

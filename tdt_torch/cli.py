@@ -5,9 +5,10 @@ import gc
 import logging
 import os
 import re
+import shutil
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 from unittest.mock import patch
@@ -34,7 +35,7 @@ log = logging.getLogger("tdt_torch")
 PLAIN_ARGUMENTS = {"train": ["data.path"], "evaluate": ["run", "data.path"], "check": ["data.path"]}
 # Hydra's flags that take a value.
 VALUED_FLAGS = re.compile(r"--config-(dir|name|path)|--(cfg|package|info)|-(cd|cn|cp|c|p|i)")
-FAILURES = "failures"  # in a sweep's folder: a file for each job that failed
+RECORDS = ".jobs"  # in a sweep's folder: a file for each job of the last command
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -43,7 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
         command, arguments = "train", ["--help"]
     _start_logging()
     gc.set_threshold(200_000)  # else the imports' objects are searched for cycles again and again
-    try:
+    with _exiting_on_mistakes():
         require(command in PLAIN_ARGUMENTS, "Use tdt train, tdt evaluate or tdt check; see --help.")
         flags, overrides = _sort_arguments(arguments, PLAIN_ARGUMENTS[command])
         if command == "check":
@@ -51,13 +52,19 @@ def main(arguments: list[str] | None = None) -> None:
             _check(load_config(*overrides))
         else:
             _launch(command, [*flags, *overrides])
+    gc.freeze()  # and once more on the way out
+
+
+@contextmanager
+def _exiting_on_mistakes() -> Iterator[None]:
+    try:
+        yield
     except (InputError, OSError) as error:
         log.error("error: %s", _one_line(error))
         sys.exit(2)
     except KeyboardInterrupt:
         log.error("Interrupted. The same command goes on from the last checkpoint.")
         sys.exit(130)
-    gc.freeze()  # and once more on the way out
 
 
 class SweepWatcher(Callback):
@@ -66,9 +73,17 @@ class SweepWatcher(Callback):
     folders: ClassVar[list[Path]] = []
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        self.folders.append(Path(config.hydra.sweep.dir).absolute())
-        for failure in (self.folders[-1] / FAILURES).glob("*.txt"):
-            failure.unlink()
+        folder = Path(config.hydra.sweep.dir).absolute()
+        with _exiting_on_mistakes():  # Hydra would turn an error here into a warning
+            require(
+                not (folder / "tensorboard").exists(), f"{folder}: holds a run. Name a new folder."
+            )
+            require(
+                not any(key.startswith("hydra.run.dir=") for key in config.hydra.overrides.hydra),
+                "A sweep is written to hydra.sweep.dir, and not to hydra.run.dir.",
+            )
+        shutil.rmtree(folder / RECORDS, ignore_errors=True)
+        self.folders[:] = [folder]
 
 
 def _sort_arguments(arguments: list[str], plain_keys: list[str]) -> tuple[list[str], list[str]]:
@@ -88,7 +103,10 @@ def _sort_arguments(arguments: list[str], plain_keys: list[str]) -> tuple[list[s
 
 
 def _launch(command: str, arguments: list[str]) -> None:
-    task: Callable[[DictConfig], float | None] = _train if command == "train" else _evaluate
+    def task(composed: DictConfig) -> float | None:
+        return _task(composed, command)
+
+    SweepWatcher.folders.clear()
     with (
         config_errors(),
         patch.object(sys, "argv", [f"tdt {command}", *arguments]),
@@ -98,50 +116,53 @@ def _launch(command: str, arguments: list[str]) -> None:
     ):
         hydra.main(str(CONFIGS), command, version_base="1.3")(task)()
     if SweepWatcher.folders:
-        from tdt_torch.experiment import finish_sweep
+        from tdt_torch.sweeps import finish_sweep
 
         folder = SweepWatcher.folders.pop()
-        finish_sweep(folder, folder / FAILURES)
+        finish_sweep(folder, folder / RECORDS)
 
 
-def _train(composed: DictConfig) -> float | None:
-    return _job(composed, evaluating=False)
-
-
-def _evaluate(composed: DictConfig) -> float | None:
-    return _job(composed, evaluating=True)
-
-
-def _job(composed: DictConfig, evaluating: bool) -> float | None:
+def _task(composed: DictConfig, command: str) -> float | None:
     """One run. Returns its objective, for a sweeper that searches."""
     _start_logging()  # a launcher's worker starts here
     runtime = HydraConfig.get()
     folder = Path(runtime.runtime.output_dir)
-    job = runtime.job.num if runtime.mode == RunMode.MULTIRUN else None
+    overrides = {
+        o.partition("=")[0].lstrip("+"): o.partition("=")[2] for o in runtime.overrides.task
+    }
+
+    def run(job: int | None) -> float | None:
+        try:
+            with config_errors():
+                config = checked(composed)
+            require(
+                command != "train" or not config.run, "run= is for evaluate; use hydra.run.dir=."
+            )
+            require(command == "train" or bool(config.run), "Name the run to evaluate: run=FOLDER.")
+            from tdt_torch.experiment import run_job
+
+            return run_job(config, folder, job, overrides).get(config.objective)
+        finally:
+            with suppress(OSError):
+                folder.rmdir()  # if nothing was written
+
+    if runtime.mode != RunMode.MULTIRUN:
+        with _exiting_on_mistakes():  # here, or Hydra would first print the whole command
+            return run(None)
+
+    from tdt_torch.sweeps import record_job, worst
+
+    job, objective = int(runtime.job.num), str(composed.objective)
+    record = {"folder": str(folder), "overrides": overrides, "objective": objective}
     try:
-        with config_errors():
-            config = checked(composed)
-        require(evaluating or not config.run, "run= belongs to evaluate; use hydra.run.dir=FOLDER.")
-        require(not evaluating or bool(config.run), "Name the run to evaluate: run=FOLDER.")
-        from tdt_torch.experiment import run_job
-
-        return run_job(config, folder, job, list(runtime.overrides.task))
+        score = run(job)
+        require(score is not None, f"objective={objective} cannot be measured on these sessions.")
     except Exception as error:
-        if job is None:
-            raise
-        from tdt_torch.sweeps import worst
-
-        reason = _one_line(error)
-        log.error(
-            "Job %s failed: %s", job, reason, exc_info=not isinstance(error, InputError | OSError)
-        )
-        failures = Path(runtime.sweep.dir) / FAILURES
-        failures.mkdir(exist_ok=True)
-        (failures / f"{job}.txt").write_text(f"{reason}\n", "utf-8")
-        return worst(str(composed.objective))
-    finally:
-        with suppress(OSError):
-            folder.rmdir()  # if nothing was written
+        record["error"], score = _one_line(error), worst(objective)
+        unforeseen = not isinstance(error, InputError | OSError)
+        log.error("Job %s failed: %s", job, record["error"], exc_info=unforeseen)
+    record_job(Path(runtime.sweep.dir) / RECORDS, job, cache=composed.cache, **record)
+    return score
 
 
 def _check(config: Config) -> None:
@@ -158,7 +179,7 @@ def _check(config: Config) -> None:
 def _one_line(error: Exception) -> str:
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror or error}. Mend that, and run the same command again."
+        return f"{place}{error.strerror or error}. Mend that, or write elsewhere (hydra.run.dir)."
     if not isinstance(error, InputError):
         return type(error).__name__  # its message could quote a transcript
     if hasattr(error, "table"):
@@ -176,3 +197,4 @@ def _start_logging() -> None:
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)

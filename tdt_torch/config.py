@@ -2,9 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from hydra import compose, initialize_config_dir
@@ -15,11 +15,19 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 from yaml import YAMLError
 
 from tdt_torch.errors import InputError, require
+from tdt_torch.evaluation.options import WINDOWS
 from tdt_torch.settings import PATH_KEYS, Settings
 
 _PACKAGE = Path(__file__).parent
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-_FOLDER_KEYS = ("run", "cache", "hydra.run.dir", "hydra.sweep.dir")
+_SWEPT_PATHS = (*PATH_KEYS, "run")
+_FOLDER_KEYS = ("cache", "hydra.run.dir", "hydra.sweep.dir")
+FIXED_BY_TRAINING = ("labels", "text", "model", "experiment", "tracking.rounds", "tracking.other")
+TIED_TO_DATA = ("data", "compare_by", "holdout", "statistics.unit", "output.session")
+OBJECTIVES = re.compile(
+    rf"heldout/(perplexity|auc)|coherence/({'|'.join(WINDOWS)})(_latent)?"
+    r"|gold/(accuracy|macro_f1|kappa|window_diff|(calibration|matrix|topic_matrix)_error)"
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Config(Settings):
 
     run: str | None = None  # the run to evaluate
     objective: str = "heldout/perplexity"  # the metric that ranks a sweep's jobs
-    cache: str | None = None  # for preprocessed corpora and checkpoints; unset, ~/.cache/tdt_torch
+    cache: str | None = None  # for preprocessed corpora and checkpoints; unset, ~/.cache
     checkpoint_seconds: float = 60
     progress: bool = True
 
@@ -36,8 +44,8 @@ class Config(Settings):
         super().__post_init__()
         require(self.checkpoint_seconds >= 0, "checkpoint_seconds must be 0 or more.")
         require(
-            self.objective.startswith(("heldout/", "coherence/", "gold/")),
-            "objective must be a key of metrics.json, such as heldout/perplexity, heldout/auc or "
+            bool(OBJECTIVES.fullmatch(self.objective)),
+            "objective must be a score in metrics.json, such as heldout/perplexity, heldout/auc or "
             "coherence/c_npmi.",
         )
 
@@ -70,6 +78,29 @@ def checked(composed: DictConfig) -> Config:
     return config
 
 
+def for_evaluation(config: Config, trained: Settings, overridden: Iterable[str]) -> Config:
+    """The model's settings, with those that the command names in their place."""
+    keys = list(overridden)
+    for key in keys:
+        require(
+            not any(key == fixed or key.startswith(f"{fixed}.") for fixed in FIXED_BY_TRAINING),
+            f"{key} was fixed when the model was trained. Train again to change it.",
+        )
+    # These never carry over: text is asked for each time, and the machine may be another.
+    keys += ["output.text", "device", *(vars(config).keys() - vars(trained).keys())]
+    if "data.path" in keys:
+        keys += TIED_TO_DATA
+    if any(key.startswith("holdout.") for key in keys):
+        keys.append("holdout")
+    values, given = asdict(trained), asdict(config)
+    for group, _, name in (key.partition(".") for key in keys):
+        if name and group in given:
+            values[group] = values[group] | {name: given[group][name]}
+        elif group in given:
+            values[group] = given[group]
+    return Config.from_dict(values)
+
+
 def load_settings(*overrides: str) -> Settings:
     """Settings as the commands take them: `load_settings("experiment=paper", "seed=3")`."""
     return load_config(*overrides).settings
@@ -89,9 +120,11 @@ def path_override(key: str, path: str) -> str:
 def quote_paths(override: str, sweep: bool = False) -> str:
     """Quote a path that the shell has unquoted. In a sweep, commas part paths unless one exists."""
     key, _, value = override.partition("=")
-    if key not in (*PATH_KEYS, *_FOLDER_KEYS) or value in ("", "null") or value[0] in "'\"":
+    if key not in (*_SWEPT_PATHS, *_FOLDER_KEYS) or value in ("", "null") or value[0] in "'\"":
         return override
-    if "${" in value or (sweep and "," in value and key in PATH_KEYS and not Path(value).exists()):
+    if "${" in value or (
+        sweep and "," in value and key in _SWEPT_PATHS and not Path(value).exists()
+    ):
         return override
     return path_override(key, value)
 
@@ -127,7 +160,10 @@ def _explain(error: BaseException) -> str:
         hint = f"Did you mean {close[0]}?" if close else "--help lists them."
         return f"There is no setting {key}. {hint}"
     if isinstance(cause, OmegaConfBaseException):
-        return f"{cause.full_key}: {str(cause).splitlines()[0]}."
+        reason = (
+            "Write a list as [a,b]" if "ListConfig" in str(cause) else str(cause).splitlines()[0]
+        )
+        return f"{cause.full_key}: {reason.rstrip('.')}."
     if ambiguous := re.search(r"Ambiguous value for argument '(.*)'", str(error)):
         return (
             f"`{ambiguous[1]}` gives several values. Add -m for a sweep, or write a list as [a,b]."

@@ -3,34 +3,32 @@
 import hashlib
 import json
 import logging
-import os
 import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Collection
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
-import torch.distributed as dist
 from torch.utils.tensorboard import SummaryWriter
 
 from tdt_torch.analysis import analyse, check_fit
 from tdt_torch.cache import cache_folder, cached, input_digest
-from tdt_torch.config import Config
+from tdt_torch.config import Config, for_evaluation
 from tdt_torch.devices import choose_device
 from tdt_torch.errors import require
-from tdt_torch.files import atomically
+from tdt_torch.evaluation.options import HoldoutOptions
+from tdt_torch.evaluation.reference import reference_files
 from tdt_torch.model import Model, load_model, save_model
 from tdt_torch.plda.fit import Fit, Watch
-from tdt_torch.plda.shards import rank, sum_over_shards
+from tdt_torch.plda.shards import rank, sum_over_shards, take_device
 from tdt_torch.reporting.findings import findings
 from tdt_torch.reporting.monitor import log_round
 from tdt_torch.reporting.write import METRICS, write_results
 from tdt_torch.run_folder import claimed, finished_metrics
-from tdt_torch.settings import PRIVATE_KEYS, Settings
+from tdt_torch.settings import Settings
 from tdt_torch.stopwatch import Stopwatch
-from tdt_torch.sweeps import JOB, summarise
 from tdt_torch.training import Corpus, prepare, prepare_for, train
 from tdt_torch.transcripts.check import summary
 from tdt_torch.transcripts.read import read_transcripts
@@ -39,84 +37,31 @@ from tdt_torch.validation import cross_validate
 log = logging.getLogger(__name__)
 
 SWEEP_HOLDOUT = 0.2  # where a sweep's objective needs held-out sessions and none are set
-FIXED_BY_TRAINING = ("labels", "text", "model", "experiment", "tracking.rounds", "tracking.other")
-TIED_TO_DATA = ("data", "compare_by", "holdout", "statistics.unit", "output.session")
 
 
-def run_job(config: Config, folder: Path, job: int | None, overrides: list[str]) -> float | None:
-    """`job` is the run's number in a sweep. Returns the objective, if the run measured it."""
+def run_job(
+    config: Config, folder: Path, job: int | None, overridden: Collection[str]
+) -> dict[str, Any]:
+    """Train or, with `config.run`, evaluate. `job` numbers it in a sweep. Returns the metrics."""
     model = load_model(config.run) if config.run else None
     if model:
-        config = _evaluation_config(config, model.settings, overrides)
+        config = for_evaluation(config, model.settings, overridden)
     holding_out = config.holdout.share or config.holdout.folds
     if job is not None and config.objective.startswith("heldout/") and not holding_out:
         config = replace(config, holdout=replace(config.holdout, share=SWEEP_HOLDOUT))
-    with _devices(config.device, job) as device:
-        metrics = _run(config, device, folder, model, in_sweep=job is not None)
-    if job is not None:
-        require(
-            metrics.get(config.objective) is not None,
-            f"objective={config.objective} was not measured; {METRICS} lists what was.",
-        )
-        private = _digest([config.flat()[key] for key in PRIVATE_KEYS])
-        mark = {"job": job, "objective": config.objective, "private": private}
-        with atomically(folder / JOB) as draft:
-            draft.write_text(json.dumps(mark))
-    return metrics.get(config.objective)
+    brief = job is not None and not model
+    with take_device(config.device, job) as device:
+        return _run(config, device, folder, model, brief, any_data="data.path" in overridden)
 
 
-def finish_sweep(folder: Path, failures: Path) -> None:
-    """Write the sweep's tables, and give its best run the statistics and the report."""
-    best = summarise(folder, failures)
-    if best and (best / "model").exists():
-        model = load_model(best)
-        settings = replace(model.settings, holdout=Settings().holdout)
-        scores = json.loads((best / METRICS).read_text())
-        held_out = {key: value for key, value in scores.items() if key.startswith("heldout/")}
-        config, device = Config(**vars(settings)), choose_device()
-        _run(config, device, folder / f"best_{best.name}", model, False, held_out)
-    failed = sorted(file.stem for file in failures.glob("*.txt"))
-    require(not failed, f"These jobs failed: {', '.join(failed)}. {failures} has the reasons.")
-
-
-def _evaluation_config(config: Config, trained: Settings, overrides: list[str]) -> Config:
-    """The model's settings, with those that the command names in their place."""
-    keys = [override.partition("=")[0].lstrip("+") for override in overrides]
-    for key in keys:
-        require(
-            not any(key == fixed or key.startswith(f"{fixed}.") for fixed in FIXED_BY_TRAINING),
-            f"{key} was fixed when the model was trained. Train again to change it.",
-        )
-    # These never carry over: text is asked for each time, and the machine may be another.
-    keys += ["output.text", "device", *(vars(config).keys() - vars(trained).keys())]
-    if "data.path" in keys:
-        keys += TIED_TO_DATA
-    if any(key.startswith("holdout.") for key in keys):
-        keys.append("holdout")
-    values, given = asdict(trained), asdict(config)
-    for group, _, name in (key.partition(".") for key in keys):
-        if name and group in given:
-            values[group] = values[group] | {name: given[group][name]}
-        elif group in given:
-            values[group] = given[group]
-    return Config.from_dict(values)
-
-
-@contextmanager
-def _devices(name: str, job: int | None) -> Iterator[torch.device]:
-    """A sweep's jobs take the GPUs in turn, and so do the processes that torchrun starts."""
-    if choose_device(name).type == "cuda":
-        turn = int(os.environ.get("LOCAL_RANK", job or 0)) % torch.cuda.device_count()
-        torch.cuda.set_device(name if ":" in name else turn)
-    device = choose_device(name)
-    sharded = dist.is_torchelastic_launched() and int(os.environ["WORLD_SIZE"]) > 1
-    if sharded:
-        require(job is None, "A sweep cannot run under torchrun. Use sweep=joblib or sweep=slurm.")
-        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
-        logging.getLogger("tdt_torch").setLevel(logging.ERROR if rank() else logging.INFO)
-    yield device
-    if sharded:
-        dist.destroy_process_group()
+def report_best(job: Path, cache: str | None) -> None:
+    """Give a sweep's best job the statistics and the report, in a folder beside it."""
+    model, scores = load_model(job), json.loads((job / METRICS).read_text())
+    held_out = {key: value for key, value in scores.items() if key.startswith("heldout/")}
+    device = "cpu" if model.settings.device == "cpu" else "auto"  # a login node may have no GPU
+    config = replace(Config(**vars(model.settings)), holdout=HoldoutOptions(), device=device)
+    folder = job.with_name(f"best_{job.name}")
+    _run(replace(config, cache=cache), choose_device(device), folder, model, False, False, held_out)
 
 
 def _run(
@@ -124,13 +69,14 @@ def _run(
     device: torch.device,
     folder: Path,
     model: Model | None,
-    in_sweep: bool,
+    brief: bool,
+    any_data: bool,
     held_out: dict[str, float] | None = None,
 ) -> dict[str, Any]:
     settings, stopwatch, writing = config.settings, Stopwatch(), rank() == 0
     inputs = input_digest(settings)
     weights = model and hashlib.sha256(model.word_topic.numpy().tobytes()).hexdigest()
-    identity = _digest(inputs, settings, weights, in_sweep)
+    identity = _digest(inputs, settings, weights, brief, _reference_stamps(settings))
     finished = finished_metrics(folder, identity) if writing else None
     if _agreed(finished is not None, device):
         log.info("Already finished: %s", folder)
@@ -138,12 +84,17 @@ def _run(
 
     log.info("Device: %s", torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu")
     cache = cache_folder(config.cache)
-    if in_sweep and not model:
+    if brief:
         with stopwatch("preprocess"):
             key = _digest(inputs, settings.output.text)
             corpus = cached(cache, key, lambda: _read(settings, None, stopwatch))
     else:
         corpus = _read(settings, model, stopwatch)
+    require(
+        not model or any_data or corpus.dialogue(model.topics).digest == model.corpus_digest,
+        "The model's transcripts have changed, or it was trained from Python and has no path to "
+        "them. Name the transcripts to apply it to: tdt evaluate RUN PATH.",
+    )
     log.info(summary(corpus.transcripts))
     check_fit(settings, corpus.transcripts)
 
@@ -159,7 +110,7 @@ def _run(
             held_out = cross_validate(corpus, settings, watch=watch, stopwatch=stopwatch)
         if not (model and writing):
             return {}
-        results = analyse(model, corpus, settings, resample=not in_sweep, stopwatch=stopwatch)
+        results = analyse(model, corpus, settings, resample=not brief, stopwatch=stopwatch)
         results = replace(results, metrics=results.metrics | (held_out or {}))
         write_results(results, folder, stopwatch)
     shutil.rmtree(cache / identity[:32], ignore_errors=True)  # the checkpoints, if there are any
@@ -187,8 +138,7 @@ def _train(
 ) -> Model:
     if rank():
         return train(corpus, settings, watch=watch)
-    sessions = corpus.transcripts.turns["session"]
-    starts = sessions.searchsorted(range(len(corpus.transcripts.sessions) + 1))
+    starts = corpus.transcripts.starts
     with SummaryWriter(folder / "tensorboard") as writer:
 
         def on_round(fit: Fit) -> None:
@@ -200,6 +150,12 @@ def _train(
         )
     save_model(model, folder / "model")
     return model
+
+
+def _reference_stamps(settings: Settings) -> list[tuple[int, int]]:
+    """A reference can be too large to hash."""
+    files = reference_files(settings.coherence.reference) if settings.coherence.reference else []
+    return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
 def _agreed(seen: bool, device: torch.device) -> bool:

@@ -35,6 +35,8 @@ class Model:
     label_renames: dict[str, str]  # from each folded spelling in the input
     word_topic: Tensor  # W, [num_topics, num_words]
     sweeps: int
+    sessions: int  # trained on
+    corpus_digest: str  # of their words and labels
     tracker: Tracker | None  # the paper's rule needs none
 
 
@@ -50,6 +52,8 @@ def save_model(model: Model, folder: str | Path) -> None:
         "label_kinds": model.label_kinds,
         "label_renames": model.label_renames,
         "sweeps": model.sweeps,
+        "sessions": model.sessions,
+        "corpus_digest": model.corpus_digest,
         "tracker": None,
         "vocabulary": model.vocabulary.words,
         "removed_words": model.vocabulary.removed,
@@ -71,7 +75,7 @@ def load_model(folder: str | Path) -> Model:
     folder = folder / "model" if (folder / "model").is_dir() else folder
     require(
         (folder / HEADER).exists() or (folder / WEIGHTS).exists(),
-        f"{folder}: holds no model. Name the folder of a finished training run.",
+        f"{folder}: holds no model. Name a finished training run, or one job of a sweep.",
     )
     try:
         header = json.loads((folder / HEADER).read_text("utf-8"))
@@ -119,6 +123,8 @@ def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
         label_renames=header["label_renames"],
         word_topic=torch.tensor(arrays["word_topic"]),
         sweeps=header["sweeps"],
+        sessions=header["sessions"],
+        corpus_digest=header["corpus_digest"],
         tracker=header["tracker"] and _unpack_tracker(header["tracker"], arrays),
     )
 

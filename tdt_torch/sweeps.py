@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from tdt_torch.errors import require
+from tdt_torch.experiment import report_best
+from tdt_torch.files import atomically
 from tdt_torch.reporting.csv_files import write_csv
 from tdt_torch.reporting.write import METRICS
+from tdt_torch.settings import PRIVATE_KEYS
 from tdt_torch.tracking.transitions import CELL
 
 log = logging.getLogger(__name__)
 
-JOB = ".job"  # marks a sweep's finished job
-LOWER_IS_BETTER = ("perplexity", "error", "window_diff", "false_other", "missing_words")
+LOWER_IS_BETTER = ("perplexity", "error", "window_diff")
 COMPARED_WORDS = 10
 TEXT_COLUMNS = dict.fromkeys(("topic", "word", *CELL), str)
 
@@ -26,40 +29,60 @@ def worst(objective: str) -> float:
     return math.inf if objective.endswith(LOWER_IS_BETTER) else -math.inf
 
 
-def summarise(folder: Path, failures: Path) -> Path | None:
-    """Write sweep.csv and, if seeds vary, stability.csv. Returns the best job's folder."""
-    marks = {mark.parent: json.loads(mark.read_text()) for mark in folder.rglob(JOB)}
-    if not marks:
-        return None
-    jobs = sorted(marks, key=lambda job: marks[job]["job"])
-    objective = marks[jobs[0]]["objective"]
-    settings, metrics = (
-        pd.DataFrame([json.loads((job / name).read_text()) for job in jobs])
-        for name in ("settings.json", METRICS)
-    )
-    settings = settings.map(lambda value: json.dumps(value) if isinstance(value, list) else value)
-    # Paths are masked there, so jobs that differ in them are told apart by a number.
-    settings["input"] = pd.factorize(pd.Series([marks[job]["private"] for job in jobs]))[0] + 1
-    varied = settings.loc[:, settings.nunique(dropna=False) > 1]
-    best = metrics[objective].idxmin() if worst(objective) > 0 else metrics[objective].idxmax()
+def record_job(records: Path, number: int, **record: object) -> None:
+    """What became of one job of this command. It can hold paths, so only the owner may read it."""
+    records.mkdir(mode=0o700, exist_ok=True)
+    with atomically(records / f"{number}.json") as draft:
+        draft.write_text(json.dumps({"job": number, "error": None} | record))
 
-    table = pd.DataFrame({"job": [marks[job]["job"] for job in jobs], "status": "finished"})
-    table.loc[best, "status"] = "best"
+
+def finish_sweep(folder: Path, records: Path) -> None:
+    """Write sweep.csv, stability.csv if seeds vary, and the best job's report."""
+    jobs = pd.DataFrame([json.loads(file.read_text()) for file in records.glob("*.json")])
+    require(not jobs.empty, f"{folder}: no job of this sweep has ended.")
+    jobs = jobs.sort_values("job", ignore_index=True)
+    done = [Path(path) for path in jobs["folder"][jobs["error"].isna()]]
+    finished = jobs.index[jobs["error"].isna()]
+    metrics = pd.DataFrame([json.loads((job / METRICS).read_text()) for job in done], finished)
+
+    given = pd.DataFrame(jobs["overrides"].tolist())
+    varied = given.loc[:, given.nunique(dropna=False) > 1]
+    # Paths can name people, so the table numbers them.
+    private = varied.filter([*PRIVATE_KEYS, "run"])
+    varied = varied.assign(**{key: pd.factorize(column)[0] + 1 for key, column in private.items()})
+    table = jobs[["job"]].assign(status=np.where(jobs["error"].isna(), "finished", "failed"))
+    objective = _comparable(jobs["objective"][0], varied, metrics) if done else None
+    if objective:
+        best = metrics[objective].idxmin() if worst(objective) > 0 else metrics[objective].idxmax()
+        table.loc[best, "status"] = "best"
     table = table.join(varied).join(metrics.rename(columns={"device": "device_used"}))
-    failed = [{"job": int(file.stem), "status": "failed"} for file in failures.glob("*.txt")]
-    table = pd.concat([table, pd.DataFrame(failed)]) if failed else table
-    table = table.sort_values("job", kind="stable")
     write_csv(table, folder / "sweep.csv")
-    shown = ["job", "status", *varied, objective, "heldout/auc", "coherence/c_npmi", "seconds/fit"]
+    shown = ["job", "status", *varied, jobs["objective"][0], "heldout/auc", "coherence/c_npmi"]
     _show(table.filter(list(dict.fromkeys(shown))))
 
-    if "seed" in varied:
-        stability = _stability(jobs, varied.drop(columns="seed"), metrics[objective])
+    (folder / "stability.csv").unlink(missing_ok=True)
+    if done and "seed" in varied:
+        settings = varied.drop(columns="seed").loc[finished].reset_index(drop=True)
+        scores = metrics[objective or jobs["objective"][0]].reset_index(drop=True)
+        stability = _stability(done, settings, scores)
         write_csv(stability, folder / "stability.csv")
         log.info("Agreement between seeds, from 0 to 1:")
         _show(stability)
-    log.info("Best by %s: %s", objective, jobs[best])
-    return jobs[best]
+    if objective:
+        log.info("Best by %s: %s", objective, job := Path(jobs["folder"][best]))
+        if (job / "model").exists():
+            report_best(job, jobs["cache"].replace({np.nan: None})[best])
+    failed = jobs["job"][jobs["error"].notna()].astype(str)
+    require(failed.empty, f"These jobs failed, for the reasons above: {', '.join(failed)}.")
+
+
+def _comparable(objective: str, varied: pd.DataFrame, metrics: pd.DataFrame) -> str | None:
+    """Perplexity favours the smaller vocabulary and is blind to the tracker. AUC is neither."""
+    keys = varied.filter(regex=r"^(text|tracking|experiment)\b").columns
+    if objective != "heldout/perplexity" or keys.empty:
+        return objective
+    log.info("Perplexity cannot rank jobs that differ in %s.", keys[0])
+    return "heldout/auc" if "heldout/auc" in metrics else None
 
 
 def topic_agreement(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, float]:

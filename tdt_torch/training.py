@@ -15,7 +15,7 @@ from tdt_torch.plda.topics import Topics
 from tdt_torch.settings import Settings
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Vocabulary, choose_vocabulary, count_words
-from tdt_torch.text.names import name_parts
+from tdt_torch.text.names import speaker_words
 from tdt_torch.text.tokens import Tokens, tokenise
 from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.tracker import fit_tracker
@@ -46,7 +46,7 @@ class Corpus:
 
 def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
     """Curate the labels and choose the vocabulary. Do it once to train several models."""
-    transcripts, renames = curate_labels(transcripts, settings.labels)
+    transcripts, renames = curate_labels(_checked(transcripts), settings.labels)
     tokens = tokenise(transcripts.turns["text"].tolist(), settings.text.drop_notes)
     vocabulary = choose_vocabulary(tokens, settings.text, transcripts.speaker_names)
     bags = count_words(tokens, vocabulary.words)
@@ -56,7 +56,7 @@ def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
 
 def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
     """The same with a trained model's labels and vocabulary."""
-    transcripts = adopt_labels(transcripts, model.label_renames)
+    transcripts = adopt_labels(_checked(transcripts), model.label_renames)
     tokens = tokenise(transcripts.turns["text"].tolist(), model.settings.text.drop_notes)
     vocabulary = model.vocabulary
     bags = count_words(tokens, vocabulary.words)
@@ -65,7 +65,7 @@ def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
         "These transcripts hold none of the model's words. Check data.path and the text column.",
     )
     if model.settings.text.hide_names:
-        speakers = name_parts(transcripts.speaker_names) - set(model.settings.text.not_names)
+        speakers = speaker_words(transcripts.speaker_names) - set(model.settings.text.not_names)
         hidden = vocabulary.hidden | [word in speakers for word in vocabulary.words]
         vocabulary = replace(vocabulary, hidden=hidden)
     contentful = bags.sum(axis=1) >= model.settings.text.min_turn_words
@@ -112,5 +112,12 @@ def train(
         corpus.label_renames,
         fitted.word_topic,
         fitted.sweeps,
+        len(dialogue.label_slots),
+        dialogue.digest,
         tracker,
     )
+
+
+def _checked(transcripts: Transcripts) -> Transcripts:
+    require(isinstance(transcripts, Transcripts), "Pass what read_transcripts returns.")
+    return transcripts

@@ -62,6 +62,7 @@ def refused(capsys, tmp_path, monkeypatch):
         said = capsys.readouterr().err
         assert stop.value.code == 2
         assert "Traceback" not in said
+        assert "Error executing" not in said
         assert said.count("error: ") == 1
         assert said.splitlines()[-1].startswith("error: ")
         return said.splitlines()[-1]

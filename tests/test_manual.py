@@ -27,7 +27,7 @@ def _elsewhere(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("README.md", "estimate"), ("docs/api.md", "heldout/auc")]
+    ("page", "printed"), [("README.md", "All topics"), ("docs/api.md", "heldout/auc")]
 )
 def test_the_python_examples(page, printed, capsys):
     (example,) = blocks(page, "python")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tdt_torch.tracking.tracks import OTHER, Tracks
-from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, THIRD_PARTY, Transcripts
+from tdt_torch.tracking.tracks import Tracks
+from tdt_torch.tracking.transitions import replies
+from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, Transcripts
 
 CALIBRATION_BINS = 10
 
@@ -36,10 +37,9 @@ def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
     metrics["window_diff"] = window_diff(truth, found, sessions[scored])
 
     def pairs(usable: np.ndarray) -> np.ndarray:
-        """The later turn of each pair of adjacent, usable turns by the two roles."""
-        usable = usable & (roles != THIRD_PARTY)
-        joined = usable[1:] & usable[:-1] & (np.diff(sessions) == 0) & (np.diff(roles) != 0)
-        return np.flatnonzero(joined) + 1
+        """The later turn of each transition between usable turns."""
+        later = replies(transcripts)
+        return later[usable[later] & usable[later - 1]]
 
     later = pairs(scored)
     metrics["matrix_error"] = matrix_error(gold, tracks.label, roles, later)
@@ -51,8 +51,8 @@ def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
     later = pairs((scored | outside) & tracks.contentful)
     with_other = np.where(outside, num_labels, gold)
     metrics["topic_matrix_error"] = matrix_error(with_other, tracks.topic, roles, later)
-    metrics[f"false_{OTHER.lower()}"] = _mean(tracks.off_label[tracks.contentful & (gold >= 0)])
-    metrics[f"{OTHER.lower()}_recall"] = _mean(tracks.off_label[tracks.contentful & outside])
+    metrics["false_other"] = _mean(tracks.off_label[tracks.contentful & (gold >= 0)])
+    metrics["other_recall"] = _mean(tracks.off_label[tracks.contentful & outside])
 
     cells, counts = np.unique(truth * num_labels + found, return_counts=True)
     names = np.array(tracks.labels, object)

@@ -41,10 +41,17 @@ def update(block: Block, factor: Tensor, alpha: float, spare: Tensor) -> Tensor:
     return turn_topic
 
 
-def collapsed_factor(block: Block, table: Tensor, totals: Tensor, scratch: Scratch) -> Tensor:
-    """The first factor in training, from `table` = W + η and `totals` = N + Vη."""
+def collapsed_factor(
+    block: Block, table: Tensor, totals: Tensor, scratch: Scratch, floor: float | None = None
+) -> Tensor:
+    """The first factor in training, from `table` = W + η and `totals` = N + Vη.
+
+    Where W is a prediction, and can overshoot, `floor` holds W − g + η up.
+    """
     word_topic, shares, spare = look_up(block, table, scratch.factor), block.parts, scratch.spare
     _less_own_token(word_topic, block.shares, block, out=word_topic)
+    if floor is not None:
+        word_topic.clamp_(min=floor)
     own_totals = totals.index_select(0, block.own_topics.view(-1)).view_as(block.own_topics)
     _less_own_token(totals[: block.num_shared, None, None], shares.shared, block, out=spare.shared)
     _less_own_token(own_totals, shares.own, block, out=spare.own)

@@ -20,9 +20,9 @@ LOOK_AHEAD = 0.9  # in sweeps; a little under 1, since the first update of a pai
 
 
 class Sweeper:
-    """A fit under way. Nothing here waits for the device.
+    """A fit under way. Nothing here waits for the device, unless blocks have to visit it.
 
-    Blocks that are not on the table's device visit it one at a time.
+    Those that are not on the table's device do, one at a time.
     """
 
     def __init__(
@@ -34,7 +34,7 @@ class Sweeper:
         fixed_point: bool,
         lanes: Lanes = ONE_LANE,
     ) -> None:
-        self.blocks, self._alpha, self._lanes = blocks, alpha, lanes
+        self.blocks, self._alpha, self._eta, self._lanes = blocks, alpha, eta, lanes
         self._prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
         self._prior[-1:].zero_()
         self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
@@ -51,7 +51,9 @@ class Sweeper:
             for lane, memory in enumerate(memories)
         ]
         resident = all(block.shares.is_cuda for block in blocks)
-        self._can_record = self.table.is_cuda and resident and world_size() == 1
+        recordable = self.table.is_cuda and resident and world_size() == 1
+        # torch's default stream for recording belongs to whichever GPU was used first.
+        self._stream = torch.cuda.Stream(self.table.device) if recordable else None
         self._graphs: dict[int, torch.cuda.CUDAGraph] = {}
 
     @property
@@ -79,7 +81,9 @@ class Sweeper:
         """One exact sweep, or with `updates=2` a pair."""
         table = self.table if updates == 1 else self.ahead
         totals = table.sum(dim=1)
-        totals[-1:].fill_(1)  # padding has no counts, and must not give 0 / 0
+        if updates > 1:
+            totals.clamp_(min=1 + self._eta * table.shape[1])  # a dying topic's trend overshoots
+        totals[-1:].fill_(torch.inf)  # so that padding gets nothing
         lane = partial(self._lane, table=table, totals=totals, updates=updates, measure=measure)
         movements = list(self._lanes.map(lane, range(self._lanes.size)))
         if measure:
@@ -97,11 +101,10 @@ class Sweeper:
         self, lane: int, table: Tensor, totals: Tensor, updates: int, measure: bool
     ) -> Tensor:
         counts, movement = self._counts[lane].zero_(), table.new_zeros(())
+        floor = self._eta if updates > 1 else None
         for home, scratch in self._work[lane]:
             block = home.to(table.device)
-            factor = cvb0.collapsed_factor(block, table, totals, scratch)
-            if updates > 1:
-                factor.clamp_(min=0)  # a falling count can overshoot
+            factor = cvb0.collapsed_factor(block, table, totals, scratch, floor)
             for _ in range(updates):
                 before = cvb0.update(block, factor, self._alpha, scratch.spare.whole)
             cvb0.add_counts(block, counts)
@@ -113,11 +116,11 @@ class Sweeper:
 
     def _record(self, updates: int) -> None:
         """Replaying a step as a CUDA graph spares it the cost of launching each kernel."""
-        if self._can_record:
+        if self._stream is not None:
             pool = next((graph.pool() for graph in self._graphs.values()), None)
             self._graphs[updates] = torch.cuda.CUDAGraph()
             with (
                 torch.cuda.device(self.table.device),
-                torch.cuda.graph(self._graphs[updates], pool),
+                torch.cuda.graph(self._graphs[updates], pool, self._stream),
             ):
                 self.step(updates)  # recorded, and not run

@@ -17,6 +17,7 @@ def log_results(
     results: Results, pictures: dict[str, Picture], metrics: dict[str, Any], folder: Path
 ) -> None:
     step, names, scores = metrics["sweeps"], results.model_topics.names, results.scores.by_topic
+    scores = scores.iloc[:, :2]  # more would leave the words no room
     with SummaryWriter(folder) as writer:
         for name, picture in pictures.items():
             image = Summary.Image(
@@ -38,7 +39,7 @@ def log_results(
             key: value if isinstance(value, int | float) else str(value)
             for key, value in results.settings.items()
         }
-        numbers = {key: value for key, value in metrics.items() if isinstance(value, int | float)}
+        numbers = {key: value for key, value in metrics.items() if type(value) in (int, float)}
         writer.add_hparams(settings, numbers, run_name=".", global_step=step)
 
 

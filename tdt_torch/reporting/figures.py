@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
+from tdt_torch.plda.topics import Topics
 from tdt_torch.reporting.drawing import (
     BLUE,
     GRAY,
@@ -60,7 +61,7 @@ def _session(results: Results) -> Figure:
     # Labels come first, and discovered topics fill what places are left.
     leading = np.lexsort((-totals, topics.tracked_of_topic < 0, totals == 0))[:LEADING_TOPICS]
 
-    names = [short(topics.names[topic]) for topic in leading]
+    names = [_numbered(topics, topic) for topic in leading]
     figure, axes = canvas(7, 0.55 * len(names), room_for(names), 0.55, top=0.7)
     roles = transcripts.turns["role"].to_numpy()[turns]
     width = float(np.clip(400 / max(len(turns), 1), 0.3, 6))
@@ -103,7 +104,7 @@ def _coherence(results: Results) -> Figure:
     sizes = results.proportions.sum(axis=0)
     largest = np.argsort(-sizes, kind="stable")[: MAX_TOPICS + 20]
     values = scores.by_topic[measure].iloc[largest].sort_values(ascending=False, kind="stable")
-    names = [short(topics.names[topic]) for topic in values.index]
+    names = [_numbered(topics, topic) for topic in values.index]
 
     figure, axes = canvas(5, max(1, 0.16 * len(names)), room_for(names), 0.55, top=0.7)
     axes.axvspan(
@@ -123,3 +124,8 @@ def _coherence(results: Results) -> Figure:
     axes.set_title(f"Coherence of {some}", pad=24)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
     return figure
+
+
+def _numbered(topics: Topics, topic: int) -> str:
+    number = topics.tracked_of_topic[topic] + 1
+    return (f"{number}. " if number and topics.labels else "") + short(topics.names[topic])

@@ -22,6 +22,8 @@ def heatmaps(results: Results) -> Iterator[tuple[str, Figure]]:
     topics = [results.tracks.names[topic] for topic in shown]
     # The number matches the report's table, and tells apart names that are cut short.
     names = [f"{number + 1}. {short(name)}" for name, number in zip(topics, shown, strict=True)]
+    if not results.model_topics.labels:
+        names = topics  # which are numbers already
     note = f"\nthe {len(shown)} commonest of {len(used)} topics" if len(shown) < len(used) else ""
 
     table = results.transitions

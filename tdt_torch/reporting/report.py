@@ -40,6 +40,7 @@ def render_report(results: Results, statistics: Statistics, pictures: dict[str, 
     return environment.get_template("report.html").render(
         findings=findings(statistics, results.settings["compare_by"]),
         threshold=statistics.threshold,
+        units=statistics.units,
         settings=results.settings,
         metrics=results.metrics,
         left_out=transcripts.left_out,
@@ -119,7 +120,6 @@ def _groups(table: pd.DataFrame) -> list[dict[str, Any]]:
 def _explorer(results: Results) -> dict[str, Any]:
     """What the page needs to draw any session, as packed arrays with a cell for each turn."""
     transcripts, tracks = results.transcripts, results.tracks
-    sessions = transcripts.turns["session"].to_numpy()
     topics, shares = _largest_shares(results.proportions)
     # The upper six bits are the label's probability.
     roles = transcripts.turns["role"].to_numpy() + 4 * np.round(63 * tracks.probability)
@@ -133,7 +133,7 @@ def _explorer(results: Results) -> dict[str, Any]:
     return {
         "titles": session_titles(transcripts),
         "labels": transcripts.sessions["labels"].map("; ".join).tolist(),
-        "starts": np.searchsorted(sessions, np.arange(len(transcripts.sessions) + 1)).tolist(),
+        "starts": transcripts.starts.tolist(),
         "names": tracks.names,
         "arrays": {
             name: [array.itemsize, _base64(array.tobytes())] for name, array in arrays.items()

@@ -19,7 +19,7 @@ CAPITALISED_NON_NAMES = """
     abilify adderall ambien ativan celexa chantix cymbalta effexor klonopin lexapro paxil prozac
     ritalin seroquel valium wellbutrin xanax zoloft
 """
-NOBODY = frozenset({"speaker", "spk", "guest", "unknown", "voice", "male", "female", "the", "of"})
+NOBODY = frozenset({"speaker", "spk", "guest", "male", "female", "the", "of", "iphone", "ipad"})
 # Short forms that are ordinary words too, and that the lists of given names lack.
 NICKNAMES = """
     art bob buck bud chip chuck dick jack matt mike nick pat ray rich rob rose sandy sue ted
@@ -35,9 +35,8 @@ def likely_names(
 
     Capitals decide where the text has any. Where it has none, lists of names do.
     """
-    spoken = name_parts(speakers)
+    spoken = speaker_words(speakers)
     allowed = {*CAPITALISED_NON_NAMES.split(), *map(fold, not_names)}
-    known = lexicon()
 
     def is_name(position: int) -> bool:
         word = tokens.types[position]
@@ -48,20 +47,29 @@ def likely_names(
         if word in spoken or inside > MOSTLY * (lower + inside):
             return True
         often_capital = inside + first >= SOMETIMES * (lower + inside + first)  # or no evidence
-        if word in known and not known[word].startswith("NNP"):
+        if _ordinary(word):
             surname = inside > SOMETIMES * (lower + inside) and word in _all_names()
             return surname or (often_capital and word in given_names())
-        if often_capital and (inside + first > 0 or word.title() in known):
+        if often_capital and (inside + first > 0 or word.title() in lexicon()):
             return True
         return word in _all_names()
 
     return np.array([is_name(position) for position in candidates], bool)
 
 
-def name_parts(names: Iterable[str]) -> set[str]:
-    """The words of names such as "Dr. Ann Lee" and "ann_lee2", less those that name nobody."""
-    parts = {part for name in names for part in folded_words(re.sub(r"[\d_]", " ", name))}
-    return {part for part in parts - TITLES - NOBODY if len(part) > 1}
+def name_parts(text: str) -> set[str]:
+    """The words of "Dr. Ann Lee" or "ann_lee2"."""
+    return {part for part in folded_words(re.sub(r"[\d_]", " ", text)) if len(part) > 1}
+
+
+def speaker_words(speakers: Iterable[str]) -> set[str]:
+    """The words of speakers' names that can name a person: not those of "(Sleep Clinic)"."""
+    parts = {part for name in speakers for part in name_parts(re.sub(r"(?<=\S)\s*\(.*", "", name))}
+    return {part for part in parts - TITLES - NOBODY if not _ordinary(part) or part in _all_names()}
+
+
+def _ordinary(word: str) -> bool:
+    return not lexicon().get(word, "NNP").startswith("NNP")
 
 
 @cache
@@ -74,7 +82,7 @@ def _all_names() -> frozenset[str]:
     from faker.providers import person
 
     locales = [module.name for module in pkgutil.iter_modules(person.__path__)]
-    return _listed(locales, ("first_names", "last_names"))
+    return _listed(locales, ("first_names", "last_names")) | given_names()
 
 
 def _listed(locales: Iterable[str], lists: tuple[str, ...]) -> frozenset[str]:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,7 +14,8 @@ from tdt_torch.devices import SparseRows
 from tdt_torch.transcripts.tables import ROLES
 
 NUM_KINDS = 2 * len(ROLES)  # of turn: each role's, without content and with
-BATCH_CELLS = 2_000_000  # of words by states; bounds the temporaries
+# Of words by states, which bounds the temporaries. A GPU wants few batches, and so few launches.
+BATCH_CELLS, GPU_BATCH_CELLS = 2_000_000, 100_000_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Dialogue:
     contentful: np.ndarray  # [num_turns], false for back-channels and other Meaningless talk
     label_slots: np.ndarray  # [num_sessions, most labels], padded with -1
 
-    @property
+    @cached_property
     def starts(self) -> np.ndarray:
         """[num_sessions + 1], where each session's turns begin."""
         return np.searchsorted(self.sessions, np.arange(len(self.label_slots) + 1))
@@ -35,6 +37,11 @@ class Dialogue:
     def labelled(self) -> np.ndarray:
         return (self.label_slots >= 0).sum(axis=1) > 0
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(np.sort(self.fingerprints).tobytes()).hexdigest()
+
+    @cached_property
     def fingerprints(self) -> np.ndarray:
         """A number for each session that changes with its words or labels."""
         bags, starts = self.bags, self.starts
@@ -78,13 +85,14 @@ def batches(
     starts = dialogue.starts
     sizes, entries = np.diff(starts), np.diff(dialogue.bags.indptr[starts])
     counts = (dialogue.label_slots >= 0).sum(axis=1)
+    most = BATCH_CELLS if device.type == "cpu" else GPU_BATCH_CELLS
     for labelled in (True, False):
         chosen = sessions[((counts[sessions] > 0) == labelled) & (sizes[sessions] > 0)]
         chosen = chosen[np.lexsort((-sizes[chosen], counts[chosen]))]
         widths = 1 + (counts[chosen] if labelled else np.full(len(chosen), num_labels))
         cells = widths * (entries[chosen] + sizes[chosen])
         # A session's batch is decided by the work before it, and by its width to within double.
-        groups = (cells.cumsum() - cells) // BATCH_CELLS + np.ceil(np.log2(np.maximum(widths, 8)))
+        groups = (cells.cumsum() - cells) // most + np.ceil(np.log2(np.maximum(widths, 8)))
         for group in np.unique(groups):
             members = chosen[groups == group]
             members = members[np.argsort(-sizes[members], kind="stable")]

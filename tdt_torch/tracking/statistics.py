@@ -24,6 +24,7 @@ class Statistics:
     leading: pd.DataFrame
     groups: pd.DataFrame | None
     threshold: float  # the level, shared out among the families; a finding's q is at most this
+    units: int  # resampled: the sessions, or those of `statistics.unit`
 
 
 def find_patterns(
@@ -51,4 +52,5 @@ def find_patterns(
         judged(leading_table(rates, tracks, bootstrap)),
         groups,
         threshold,
+        len(bootstrap.weights),
     )

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from tdt_torch.lanes import lanes_for
+from tdt_torch.plda.memory import free_on_card
 from tdt_torch.plda.topics import Topics
 from tdt_torch.tracking.chain import Chain, forward_backward, sample
 from tdt_torch.tracking.dialogue import Batch, Dialogue, batches
@@ -31,6 +32,7 @@ WEIGHT_ROUNDS, WEIGHT_PRIOR = 3, 3.0
 MAX_UNSEEN_ASIDES = 0.1
 DOUBTFUL_ASIDES = 0.05  # errors in the word tables alone can look like this share of asides
 NUM_DRAWS = 10
+CELL_BYTES = 32  # for a word of a turn and a state, temporaries included
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,9 @@ def fit_tracker(
 ) -> Tracker:
     has_labels = bool(topics.labels)
     sessions = np.flatnonzero(dialogue.labelled | (not has_labels))
+    states = dialogue.label_slots.shape[1] if has_labels else len(topics.tracked)
+    if CELL_BYTES * (states + 1) * dialogue.bags.nnz > free_on_card(device):
+        device = torch.device("cpu")  # EM holds every session at once
     packed = list(batches(dialogue, sessions, len(topics.tracked), device))
     tables = _first_tables(dialogue, topics, word_topic).to(device)
     learner = Learner(Dynamics() if has_labels and options.other else Dynamics(other=0.0))
@@ -83,7 +88,7 @@ def fit_tracker(
         tables.to(torch.device("cpu")),
         with_other,
         learner.dynamics,
-        dialogue.fingerprints()[sessions],
+        dialogue.fingerprints[sessions],
         dialogue.starts[sessions],
         _sparse(pieces, shape),
     )
@@ -167,7 +172,7 @@ def _counted_rows(tracker: Tracker, dialogue: Dialogue) -> np.ndarray:
     first_turns = dict(
         zip(tracker.fingerprints.tolist(), tracker.first_turns.tolist(), strict=True)
     )
-    firsts = np.array([first_turns.get(key, -1) for key in dialogue.fingerprints().tolist()])
+    firsts = np.array([first_turns.get(key, -1) for key in dialogue.fingerprints.tolist()])
     positions = np.arange(len(dialogue.sessions)) - dialogue.starts[dialogue.sessions]
     return np.where(firsts[dialogue.sessions] < 0, -1, firsts[dialogue.sessions] + positions)
 

@@ -12,13 +12,18 @@ DIRECTIONS = ("patient_to_counselor", "counselor_to_patient")  # by the earlier 
 CELL = ["direction", "from_topic", "to_topic"]
 
 
+def replies(transcripts: Transcripts) -> np.ndarray:
+    """The turns by the patient or the counselor that come straight after one by the other."""
+    sessions, roles = (transcripts.turns[name].to_numpy() for name in ("session", "role"))
+    party = roles != THIRD_PARTY
+    joined = party[:-1] & party[1:] & (np.diff(sessions) == 0) & (np.diff(roles) != 0)
+    return np.flatnonzero(joined) + 1
+
+
 def session_transitions(transcripts: Transcripts, tracks: Tracks) -> pd.DataFrame:
     """`session` (a position), `direction, from_topic, to_topic, count`, for counts above zero."""
     sessions, roles = (transcripts.turns[name].to_numpy() for name in ("session", "role"))
-    party = roles != THIRD_PARTY
-    earlier = np.flatnonzero(
-        party[:-1] & party[1:] & (np.diff(sessions) == 0) & (np.diff(roles) != 0)
-    )
+    earlier = replies(transcripts) - 1
     topic = tracks.topic
     pairs = pd.DataFrame(
         {

@@ -14,7 +14,9 @@ from tdt_torch.transcripts.sheets import Sheet, read_sheet
 from tdt_torch.transcripts.spelling import each, fold_label
 from tdt_torch.transcripts.tables import Transcripts
 
-_RESERVED = re.compile(r"other|meaninglesstalk|topic\d+")  # folded names of the product's topics
+_RESERVED = re.compile(
+    r"other|meaninglesstalk|alltopics|topic\d+"
+)  # folded names of the product's topics
 
 
 def curate_labels(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdt_torch.errors import InputError
+from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import files, sheets
 from tdt_torch.transcripts.formats import turn_table
 from tdt_torch.transcripts.join import join
@@ -29,6 +29,7 @@ def read_transcripts(
 
     Raises `RolesNeeded` where all that is wrong is speakers of unknown role.
     """
+    require(isinstance(options, DataOptions), "Pass options=settings.data.")
     if isinstance(path, pd.DataFrame):
         study = start_study(Path("DataFrame"), options)
         sheet = sheets.from_frame(path, str(study.root), options)

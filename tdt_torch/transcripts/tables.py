@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 ROLES = ("patient", "counselor", "other")
@@ -35,3 +36,8 @@ class Transcripts:
     label_kinds: dict[str, str] = field(default_factory=dict)  # "subject", "symptom" or "label"
     speaker_names: frozenset[str] = frozenset()  # speakers that are not a usual word for a role
     left_out: dict[str, int] = field(default_factory=dict)  # counts by reason; names nobody
+
+    @property
+    def starts(self) -> np.ndarray:
+        """[num_sessions + 1], where each session's turns begin."""
+        return np.searchsorted(self.turns["session"], np.arange(len(self.sessions) + 1))

@@ -54,7 +54,7 @@ def test_a_stopped_run_goes_on_to_the_same_files(
 
     run("train", folder, *arguments)
     assert contents(folder) == contents(sample_run)
-    assert not list(tmp_path.glob("tdt_torch/**/*.safetensors"))
+    assert not list(tmp_path.glob("tdt_torch-cache/**/*.safetensors"))
     if resumes_at:
         assert f"Resuming from the checkpoint at sweep {resumes_at}" in capsys.readouterr().err
 

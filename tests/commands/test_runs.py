@@ -229,6 +229,8 @@ def test_the_smallest_corpora_run(table, method, tmp_path):
         (["holdout.folds=30"], "too few"),
         (["output.session=21"], "at most 20"),
         (["data=annomi"], "data.path"),
+        (["objective=heldout/acu"], "such as heldout/perplexity"),
+        (["text.not_names=ann"], "Write a list as"),
         (["a.csv", "b.csv"], "one path too many"),
         (["nowhere.csv"], "nowhere.csv"),
     ],
@@ -274,6 +276,18 @@ def test_evaluation_refuses_what_it_cannot_do(refused, sample_run, tmp_path):
     shutil.copytree(sample_run / "model", "broken")
     (tmp_path / "broken/model.safetensors").write_bytes(b"")
     assert "damaged" in refused("evaluate", "broken")
+
+
+def test_evaluation_never_takes_other_transcripts_for_the_models_own(refused, tmp_path):
+    table = pd.read_csv(SAMPLE)
+    table.to_csv("talk.csv", index=False)
+    run("train", "first", "talk.csv")
+    tdt.save_model(tdt.train(tdt.read_transcripts(table[:400])), "from_python")
+    table[8:].to_csv("talk.csv", index=False)
+    for model in ("first", "from_python"):
+        assert "Name the transcripts" in refused("evaluate", model)
+    page = (run("evaluate", tmp_path / "second", "first", "talk.csv") / "report.html").read_text()
+    assert "applied a model of another corpus, of 20 sessions" in page
 
 
 def test_no_run_overwrites_another_or_a_users_files(refused, sample_run, tmp_path):

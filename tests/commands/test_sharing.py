@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import tdt_torch as tdt
 from tdt_torch.reporting.csv_files import write_csv
 from tdt_torch.reporting.findings import findings
+from tdt_torch.reporting.privacy import session_titles, without_people
 from tests.commands.test_runs import SAMPLE
 from tests.conftest import rows, run
 from tests.simulation import simulate
@@ -77,8 +79,29 @@ def test_a_run_names_nobody_and_quotes_nothing(tmp_path, capsys):
     assert (first["session"], first["session_number"], first["therapist"]) == (
         "Pendlebury s01",
         "1",
-        "Person 1",
+        "therapist 1",
     )
+
+
+def test_people_in_ids_and_metadata_are_hidden_and_nothing_else_is():
+    table = pd.DataFrame(
+        {
+            "session": ["Mrs Kowalski", "Nguyen_3", "s01"],
+            "speaker": "patient",
+            "text": "Hello.",
+            "therapist": ["Dr Okafor", "Alice Brown", "alice brown"],
+            "notes": ["", "seemed low", "rang Vexley"],
+            "school": ["CBT", "Sleep hygiene", "CBT"],
+        }
+    )
+    speakers = frozenset({"Ann Vexley (CBT clinic)", "Sleep Clinic"})
+    transcripts = without_people(replace(tdt.read_transcripts(table), speaker_names=speakers))
+    assert transcripts.metadata.to_dict("list") == {
+        "therapist": ["therapist 1", "therapist 2", "therapist 2"],
+        "notes": ["", "notes 1", "notes 2"],
+        "school": ["CBT", "Sleep hygiene", "CBT"],
+    }
+    assert session_titles(transcripts) == ["Session 1", "Session 2", "Session 3 (s01)"]
 
 
 def test_hostile_names_stay_text(hostile_run):

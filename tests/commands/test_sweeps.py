@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ import yaml
 
 import tdt_torch as tdt
 from tdt_torch import experiment
-from tdt_torch.cache import cached, input_digest
+from tdt_torch.cache import cache_folder, cached, input_digest
 from tdt_torch.cli import main
 from tdt_torch.sweeps import topic_agreement, transition_agreement
 from tests.conftest import ROOT, metrics, rows, run
@@ -48,7 +49,7 @@ def test_a_sweep_preprocesses_once_names_its_best_and_skips_finished_jobs(tmp_pa
     main(sweep(tmp_path, *GRID))
     out = tmp_path / "out"
     assert calls == ["prepare"] + ["train"] * 4
-    assert (tmp_path / "tdt_torch").stat().st_mode & 0o077 == 0
+    assert (tmp_path / "tdt_torch-cache").stat().st_mode & 0o077 == 0
 
     table = pd.read_csv(out / "sweep.csv")
     assert table[["model.latent_topics", "seed"]].to_numpy().tolist() == [
@@ -80,8 +81,51 @@ def test_a_failing_job_is_reported_at_once_and_hides_no_other(tmp_path, capsys):
     assert stop.value.code == 2
     assert said.index("Job 0 failed: No word is left") < said.index("Results:")
     table = pd.read_csv(tmp_path / "out/sweep.csv")
-    assert table["status"][0] == "failed"
+    assert table[["status", "text.min_turns"]].iloc[0].tolist() == ["failed", 999]
     assert table["status"][table["coherence/c_npmi"].idxmax()] == "best"
+
+
+def test_another_grid_in_the_same_folder_harms_no_job_and_mixes_in_none(tmp_path):
+    main(sweep(tmp_path, "seed=0,1,2", "model.latent_topics=2"))
+    before = rows(tmp_path / "out/1/topics.csv")
+    with pytest.raises(SystemExit):
+        main(sweep(tmp_path, "seed=0,7", "model.latent_topics=2"))
+    assert [row["status"] for row in rows(tmp_path / "out/sweep.csv")] == ["best", "failed"]
+    assert rows(tmp_path / "out/1/topics.csv") == before
+
+
+def test_perplexity_never_ranks_different_vocabularies(tmp_path, capsys):
+    main(sweep(tmp_path, "text.min_turns=2,12"))
+    table = pd.read_csv(tmp_path / "out/sweep.csv")
+    assert table["heldout/perplexity"].idxmin() == 1
+    assert table["status"].tolist() == ["best", "finished"]
+    assert "Best by heldout/auc" in capsys.readouterr().err
+
+
+def test_a_sweep_of_evaluations(sample_run, tmp_path):
+    other = run("train", tmp_path / "other", "tracking.method=paper")
+    main(["evaluate", *sweep(tmp_path, f"run={sample_run},{other}", "objective=gold/accuracy")[1:]])
+    table = pd.read_csv(tmp_path / "out/sweep.csv")
+    assert table[["run", "status"]].to_numpy().tolist() == [[1, "best"], [2, "finished"]]
+    assert len(list(tmp_path.glob("out/*/report.html"))) == 2
+
+
+def test_a_sweep_keeps_out_of_a_runs_folder(refused, sample_run):
+    assert "holds a run" in refused("train", "-m", "seed=0,1", f"hydra.sweep.dir={sample_run}")
+    assert "hydra.sweep.dir" in refused("train", "-m", "seed=0,1", "hydra.run.dir=grid")
+    assert not (sample_run / "multirun.yaml").exists()
+
+
+def test_the_cache_clears_out_only_its_own_old_files(tmp_path):
+    folder = cache_folder(str(tmp_path))
+    old = [folder / "a.corpus", folder / "notes.txt", tmp_path / "tdt_torch/runs/model.safetensors"]
+    for file in old:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+        os.utime(file, (0, 0))
+    (folder / "fresh.corpus").touch()
+    cache_folder(str(tmp_path))
+    assert [file.exists() for file in [*old, folder / "fresh.corpus"]] == [False, True, True, True]
 
 
 def test_the_cache_key_follows_content_and_settings(tmp_path):

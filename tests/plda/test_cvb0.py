@@ -138,6 +138,18 @@ def test_paired_sweeps_follow_exact_ones_and_exact_turns_them_off(monkeypatch):
     assert 0 < (paired - small).abs().sum() / small.sum() < 0.01
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_trend_that_overshoots_leaves_the_counts_whole(seed):
+    turns, own, num_latent, _ = reference.random_corpus(seed)
+    documents = reference.documents(turns, own, num_latent, 12)
+    fitted = start(documents, num_latent + 4, ModelOptions(alpha=0.01), seed, CPU, ONE_BLOCK)
+    fitted.step()
+    fitted.ahead[:-1] -= 3
+    fitted.advance(4, paired=True)
+    assert fitted.word_topic.min() >= 0
+    np.testing.assert_allclose(fitted.word_topic.sum(dim=0), documents.bags.sum(axis=0), rtol=1e-4)
+
+
 def test_a_tolerance_stops_a_settled_fit():
     assert 20 < fit(planted(), 5, ModelOptions(sweeps=500, tolerance=1e-4), 0, CPU).sweeps < 200
 

@@ -108,10 +108,14 @@ def test_switches_that_the_margins_force_are_no_evidence():
 def test_rare_switches_give_no_false_findings():
     """Many sessions that each expect a small part of one switch, and see none."""
     flagged = 0
-    for seed in range(20):
-        turns = simulate(seed, sessions=60, turns=40, num_labels=10, labels_each=9)
+    for seed in range(10):
+        turns = simulate(
+            seed, sessions=120, turns=150, switch=(0.3, 0.3), num_labels=40, labels_each=40
+        )
         transcripts, tracks = known(turns)
-        table = switch_table(find_moves(transcripts, tracks.contentful), tracks, np.arange(60), CPU)
+        table = switch_table(
+            find_moves(transcripts, tracks.contentful), tracks, np.arange(120), CPU
+        )
         assert table["q"].notna().sum() > 20
         flagged += (table["q"] < 0.05).any()
     assert flagged <= 1
