@@ -6,7 +6,7 @@ Parts: turns, shuffled, withheld, hard, annomi, shortcut. Figures are means of t
 
 import sys
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from benchmarks.common import Tomotopy, public, row
 from benchmarks.corpora import paper_scale
 from tdt_torch.analysis import assign_topics
 from tdt_torch.evaluation.agreement import agreement
+from tdt_torch.evaluation.heldout import completion_likelihood
+from tdt_torch.plda.infer import word_given_topic
 from tdt_torch.plda.topics import Topics
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.training import prepare_for
@@ -153,29 +155,34 @@ def annomi():
 
 
 def shortcut():
-    """Paired sweeps against exact ones, on the corpora that are large enough to get them."""
-    row(
-        "corpus",
-        "method",
-        "perplexity, exact",
-        "paired, % off",
-        "accuracy, exact",
-        "paired, points off",
-    )
-    for name, train in (("sgd", table("sgd")), ("paper scale", paper_scale())):
+    """Grouped sweeps against exact ones, on the corpora that are large enough to get them."""
+    row("corpus", "method", "perplexity, exact", "% off", "accuracy, exact", "points off")
+    for name, whole in (("sgd", table("sgd")), ("paper scale", paper_scale())):
+        held = pd.factorize(whole["session"])[0] % 10 == 0
+        train, test = tdt.read_transcripts(whole[~held]), tdt.read_transcripts(whole[held])
         for method, overrides in METHODS.items():
-            corpus = tdt.prepare(tdt.read_transcripts(train), tdt.load_settings(*overrides))
-            results = []
-            for exact, seed in ((exact, seed) for exact in (True, False) for seed in SEEDS):
-                changes = [f"seed={seed}", f"model.exact={exact}", "holdout.share=0.1"]
-                settings = tdt.load_settings(*overrides, *changes)
+            corpus, results = tdt.prepare(train, tdt.load_settings(*overrides)), []
+            for exact, seed in product((True, False), SEEDS):
+                settings = tdt.load_settings(*overrides, f"seed={seed}", f"model.exact={exact}")
                 model = tdt.train(corpus, settings)
                 tracks = assign_topics(model, corpus.dialogue(model.topics), settings)
-                perplexity = tdt.cross_validate(corpus, settings)["heldout/perplexity"]
-                results.append((perplexity, scored(corpus, tracks)["accuracy"]))
-            exact, paired = np.reshape(results, (2, len(SEEDS), 2)).mean(axis=1)
-            off = f"{100 * (paired[0] / exact[0] - 1):+.2f}", f"{100 * (paired[1] - exact[1]):+.2f}"
-            row(name, method, f"{exact[0]:.1f}", off[0], f"{exact[1]:.4f}", off[1])
+                new = prepare_for(model, test).dialogue(model.topics)
+                phi = word_given_topic(model.word_topic, settings.model.eta)
+                total, words = completion_likelihood(
+                    new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha
+                )
+                results.append((np.exp(-total / words), scored(corpus, tracks)["accuracy"]))
+            exact, grouped = np.reshape(results, (2, len(SEEDS), 2))
+            apart = 100 * (grouped - exact) / np.column_stack([exact[:, 0], np.ones(len(SEEDS))])
+            off = [f"{one.mean():+.2f} ({one.min():+.2f} to {one.max():+.2f})" for one in apart.T]
+            row(
+                name,
+                method,
+                f"{exact[:, 0].mean():.1f}",
+                off[0],
+                f"{exact[:, 1].mean():.4f}",
+                off[1],
+            )
 
 
 if __name__ == "__main__":

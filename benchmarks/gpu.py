@@ -60,14 +60,14 @@ def main(device, scale):
     row("a plain copy", f"{peak / 1e9:,.0f} GB/s")
 
     sweeper = start(documents, num_topics, settings.model, 0, device, tuning_for(device))
-    for paired in (False, True):
-        sweeper.advance(10, paired)  # records the graph
-    for name, paired in (("exact", False), ("as fitted", True)):
+    for grouped in (False, True):
+        sweeper.advance(10, grouped)  # records the graph
+    for name, grouped in (("exact", False), ("as fitted", True)):
 
-        def sweeps(paired=paired, sweeper=sweeper):
+        def sweeps(grouped=grouped, sweeper=sweeper):
             with no_waiting(device):
                 sweeper.advance(EXACT_SWEEPS, False)
-                sweeper.advance(150 - EXACT_SWEEPS, paired)
+                sweeper.advance(150 - EXACT_SWEEPS, grouped)
 
         seconds, _ = finished(device, sweeps)
         floor = 150 * STATE_PASSES * 4 * documents.cells.sum() / peak

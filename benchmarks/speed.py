@@ -18,7 +18,7 @@ import torch
 import tdt_torch as tdt
 from benchmarks.accuracy import peer_tracks
 from benchmarks.common import CORES, Tomotopy, documents_of, public, row, run_python, timed
-from benchmarks.corpora import saved
+from benchmarks.corpora import paper_scale, saved
 from tdt_torch.analysis import assign_topics
 from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.reference import read_reference
@@ -100,7 +100,7 @@ def process(folder):
 
 def inference(folder):
     transcripts = tdt.read_transcripts(saved(folder))
-    new = tdt.read_transcripts(saved(folder, 0.2))
+    new = tdt.read_transcripts(paper_scale()[:10_000])
     new = replace(new, sessions=new.sessions.assign(labels=[()] * len(new.sessions)))
     for name, settings in (("the paper's rule", PAPER), ("the tracker", DEFAULTS)):
         corpus = tdt.prepare(transcripts, settings)

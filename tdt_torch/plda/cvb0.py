@@ -46,16 +46,21 @@ def collapsed_factor(
 ) -> Tensor:
     """The first factor in training, from `table` = W + η and `totals` = N + Vη.
 
-    Where W is a prediction, and can overshoot, `floor` holds W − g + η up.
+    A `floor` says that the counts are a prediction. That can overshoot, so W − g + η is held up,
+    and it is too rough for one token to matter in N.
     """
-    word_topic, shares, spare = look_up(block, table, scratch.factor), block.parts, scratch.spare
-    _less_own_token(word_topic, block.shares, block, out=word_topic)
-    if floor is not None:
-        word_topic.clamp_(min=floor)
-    own_totals = totals.index_select(0, block.own_topics.view(-1)).view_as(block.own_topics)
-    _less_own_token(totals[: block.num_shared, None, None], shares.shared, block, out=spare.shared)
-    _less_own_token(own_totals, shares.own, block, out=spare.own)
-    return word_topic.div_(spare.whole)
+    factor, shares, spare = scratch.factor, block.parts, scratch.spare
+    _less_own_token(look_up(block, table, factor), block.shares, block, out=factor.whole)
+    shared = totals[: block.num_shared, None, None]
+    own = totals.index_select(0, block.own_topics.view(-1)).view_as(block.own_topics)
+    if floor is None:
+        shared = _less_own_token(shared, shares.shared, block, out=spare.shared)
+        own = _less_own_token(own, shares.own, block, out=spare.own)
+    else:
+        factor.whole.clamp_(min=floor)
+    factor.shared.div_(shared)
+    factor.own.div_(own)
+    return factor.whole
 
 
 def look_up(block: Block, table: Tensor, out: Parts) -> Tensor:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 ROUND = 10  # sweeps
 # The first sweeps decide which topics form, and are exact. So is all of a small corpus's fit,
 # which is quick anyway, and in which a few turns can move the counts abruptly.
-EXACT_SWEEPS, MIN_CELLS_TO_PAIR = 20, 15_000_000
+EXACT_SWEEPS, MIN_CELLS_TO_GROUP = 20, 15_000_000
 
 
 class Fit(NamedTuple):
@@ -52,7 +52,7 @@ def fit(
     watch: Watch = UNWATCHED,
 ) -> Fit:
     num_turns = len(documents.sessions)
-    may_pair = not options.exact and documents.cells.sum() >= MIN_CELLS_TO_PAIR
+    may_group = not options.exact and documents.cells.sum() >= MIN_CELLS_TO_GROUP
     shard, tuning = own_shard(documents), tuning_for(device)
     check_memory(shard, num_topics, device)
     with lanes_for(device, int(shard.cells.sum())) as lanes:
@@ -73,7 +73,7 @@ def fit(
         with tqdm(None, "CVB0", options.sweeps, unit="sweep", initial=done, disable=hidden) as bar:
             while done < options.sweeps and not _converged(changes, options.tolerance):
                 sweeps = min(ROUND, options.sweeps - done)
-                sweeper.advance(sweeps, paired=may_pair and done >= EXACT_SWEEPS)
+                sweeper.advance(sweeps, grouped=may_group and done >= EXACT_SWEEPS)
                 changes = [*changes, sweeper.movement.item() / num_turns]
                 done += sweeps
                 bar.update(sweeps)

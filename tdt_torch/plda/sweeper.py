@@ -1,8 +1,8 @@
 """Whole sweeps over the blocks of a corpus.
 
 Most of a sweep's time goes on reading and rebuilding the word-topic counts W. Once a fit is under
-way they change slowly and steadily, so a *pair* of sweeps reads and rebuilds them only once: every
-turn is updated twice, against W as its trend says it will be for the second update.
+way they change slowly and steadily, so a *group* of sweeps reads and rebuilds them only once: every
+turn is updated two or three times, against W as its trend says it will be by the last of those.
 """
 
 from functools import partial
@@ -16,7 +16,8 @@ from tdt_torch.plda import cvb0
 from tdt_torch.plda.layout import Block
 from tdt_torch.plda.shards import sum_over_shards, world_size
 
-LOOK_AHEAD = 0.9  # in sweeps; a little under 1, since the first update of a pair counts too
+GROUPS = (3, 2)  # their sizes, in turn; larger ones stray from the exact fit
+LOOK_AHEAD = {2: 1.0, 3: 2.25}  # in sweeps, by the group's size
 
 
 class Sweeper:
@@ -38,9 +39,10 @@ class Sweeper:
         self._prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
         self._prior[-1:].zero_()
         self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
-        self.ahead = self.table.clone()  # the same, as the next pair will read it
+        self.trend = torch.zeros_like(self.table)  # its change in a sweep, lately
         # The sum of how far each turn's topic proportions moved in the last sweep measured.
         self.movement = self.table.new_zeros(())
+        self._ahead = torch.empty_like(self.table)
         dtype = torch.int64 if fixed_point else self.table.dtype
         self._counts = [torch.zeros_like(self.table, dtype=dtype) for _ in range(lanes.size)]
         self._unit = 1 / FIXED_POINT if fixed_point else 1.0
@@ -64,11 +66,12 @@ class Sweeper:
     def state(self) -> dict[str, Tensor]:
         """All that the next sweep depends on."""
         shares = {f"shares.{at}": block.shares for at, block in enumerate(self.blocks)}
-        return shares | {"table": self.table, "ahead": self.ahead}
+        return shares | {"table": self.table, "trend": self.trend}
 
-    def advance(self, sweeps: int, paired: bool) -> None:
+    def advance(self, sweeps: int, grouped: bool) -> None:
         """The last step also measures the movement."""
-        steps = [2] * (sweeps // 2) + [1] * (sweeps % 2) if paired else [1] * sweeps
+        cycles = sweeps // sum(GROUPS) if grouped else 0
+        steps = GROUPS * cycles + (1,) * (sweeps - cycles * sum(GROUPS))
         for updates in steps[:-1]:
             if updates in self._graphs:
                 self._graphs[updates].replay()
@@ -78,11 +81,13 @@ class Sweeper:
         self.step(steps[-1], measure=True)
 
     def step(self, updates: int = 1, measure: bool = False) -> None:
-        """One exact sweep, or with `updates=2` a pair."""
-        table = self.table if updates == 1 else self.ahead
+        """One exact sweep, or a group of `updates`."""
+        table = self.table
+        if updates > 1:
+            table = torch.add(table, self.trend, alpha=LOOK_AHEAD[updates], out=self._ahead)
         totals = table.sum(dim=1)
         if updates > 1:
-            totals.clamp_(min=1 + self._eta * table.shape[1])  # a dying topic's trend overshoots
+            totals.clamp_(min=self._eta * table.shape[1])  # a dying topic's trend overshoots
         totals[-1:].fill_(torch.inf)  # so that padding gets nothing
         lane = partial(self._lane, table=table, totals=totals, updates=updates, measure=measure)
         movements = list(self._lanes.map(lane, range(self._lanes.size)))
@@ -92,9 +97,9 @@ class Sweeper:
         counts, *others = self._counts
         for other in others:
             counts += other
-        self.ahead.copy_(self.table)
+        self.trend.copy_(self.table)
         torch.add(self._prior, sum_over_shards(counts), alpha=self._unit, out=self.table)
-        self.ahead.lerp_(self.table, 1 + LOOK_AHEAD / updates)
+        self.trend.sub_(self.table).div_(-updates)
 
     @torch.inference_mode()
     def _lane(

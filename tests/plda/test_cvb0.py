@@ -61,7 +61,7 @@ def test_the_worked_example():
     }
     for sweeps, word_topic in expected.items():
         fitted = sweeper(documents, 0.01 * (1 + noise / 10), 0.01, 0.01)
-        fitted.advance(sweeps, paired=False)
+        fitted.advance(sweeps, grouped=False)
         np.testing.assert_allclose(fitted.word_topic, word_topic, atol=1e-9)
 
 
@@ -79,7 +79,7 @@ def test_any_batching_agrees_with_a_plain_loop(seed, tuning, tolerance):
     turns, own, num_latent, allowed = reference.random_corpus(seed)
     first = 0.1 * (1 + np.random.default_rng(seed).random((num_latent + 4, 12)) / 10)
     fitted = sweeper(reference.documents(turns, own, num_latent, 12), first, 0.05, 0.1, tuning)
-    fitted.advance(6, paired=False)
+    fitted.advance(6, grouped=False)
     expected = reference.train(turns, allowed, first, 0.05, 0.1, 6)
     np.testing.assert_allclose(fitted.word_topic, expected, atol=tolerance)
 
@@ -104,18 +104,18 @@ def test_lanes_change_only_the_rounding():
             for lanes in (ONE_LANE, Lanes(3, pool.map))
         )
         for fitted in (one, three):
-            fitted.advance(3, paired=False)
-            fitted.advance(4, paired=True)
+            fitted.advance(3, grouped=False)
+            fitted.advance(5, grouped=True)
     np.testing.assert_allclose(one.word_topic, three.word_topic, atol=1e-9)
 
 
-@pytest.mark.parametrize("paired", [False, True])
-def test_counts_are_conserved_and_a_forbidden_topic_gets_exactly_nothing(paired):
+@pytest.mark.parametrize("grouped", [False, True])
+def test_counts_are_conserved_and_a_forbidden_topic_gets_exactly_nothing(grouped):
     turns = [[0, 1, 1], [0, 2], [3, 4, 4, 4], [3, 0]]
     documents = reference.documents(turns, [[1], [1], [2], [2, 3]], 1, 5)
     fitted = start(documents, 5, ModelOptions(), 0, CPU, ONE_BLOCK)
-    fitted.advance(3, paired=False)
-    fitted.advance(7, paired)
+    fitted.advance(3, grouped=False)
+    fitted.advance(7, grouped)
     counts = fitted.word_topic
     np.testing.assert_allclose(counts.sum(dim=0), [3, 2, 1, 2, 3], rtol=1e-5)
     assert counts[1, 3:].tolist() == counts[2, 1:3].tolist() == [0, 0]
@@ -129,13 +129,13 @@ def test_planted_topics_are_recovered():
     assert (counts.amax(dim=1) / counts.sum(dim=1)).min() > 0.95
 
 
-def test_paired_sweeps_follow_exact_ones_and_exact_turns_them_off(monkeypatch):
+def test_grouped_sweeps_follow_exact_ones_and_exact_turns_them_off(monkeypatch):
     options = ModelOptions(sweeps=60)
     small = fit(planted(), 5, options, 0, CPU).word_topic
-    monkeypatch.setattr(fitting, "MIN_CELLS_TO_PAIR", 0)
-    paired = fit(planted(), 5, options, 0, CPU).word_topic
+    monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
+    grouped = fit(planted(), 5, options, 0, CPU).word_topic
     assert torch.equal(fit(planted(), 5, replace(options, exact=True), 0, CPU).word_topic, small)
-    assert 0 < (paired - small).abs().sum() / small.sum() < 0.01
+    assert 0 < (grouped - small).abs().sum() / small.sum() < 0.01
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -144,8 +144,8 @@ def test_a_trend_that_overshoots_leaves_the_counts_whole(seed):
     documents = reference.documents(turns, own, num_latent, 12)
     fitted = start(documents, num_latent + 4, ModelOptions(alpha=0.01), seed, CPU, ONE_BLOCK)
     fitted.step()
-    fitted.ahead[:-1] -= 3
-    fitted.advance(4, paired=True)
+    fitted.trend[:-1] -= 3
+    fitted.advance(5, grouped=True)
     assert fitted.word_topic.min() >= 0
     np.testing.assert_allclose(fitted.word_topic.sum(dim=0), documents.bags.sum(axis=0), rtol=1e-4)
 
@@ -188,8 +188,8 @@ def test_a_sweep_runs_on_the_meta_device():
     """That device has no values, so this catches mixed devices and any wait for a result."""
     meta = torch.device("meta")
     fitted = sweeper(planted(), torch.ones(5, 50), 0.1, 0.1, tuning_for(meta), device=meta)
-    fitted.advance(3, paired=False)
-    fitted.advance(3, paired=True)
+    fitted.advance(3, grouped=False)
+    fitted.advance(5, grouped=True)
     assert fitted.word_topic.is_meta
     assert fitted.word_topic.shape == (5, 50)
 
@@ -212,7 +212,7 @@ def test_a_corpus_too_large_for_memory_is_refused_with_its_size(monkeypatch):
 
 @pytest.mark.parametrize("stop_at", [20, 40])
 def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "MIN_CELLS_TO_PAIR", 0)
+    monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
     options, seen = ModelOptions(sweeps=55), []
 
     def interrupt(so_far):
@@ -231,7 +231,7 @@ def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatc
 @needs_cuda
 @pytest.mark.parametrize("streamed", [False, True])
 def test_cuda_agrees_with_the_cpu_and_with_itself(streamed, monkeypatch):
-    monkeypatch.setattr(fitting, "MIN_CELLS_TO_PAIR", 0)
+    monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
     if streamed:
         monkeypatch.setattr(memory, "free_on_card", lambda device: 0)
     cpu, first, second = (
