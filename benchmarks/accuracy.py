@@ -1,15 +1,17 @@
 """Accuracy beside the paper's rule and tomotopy: python -m benchmarks.accuracy [PART ...]
 
-Parts: turns, shuffled, withheld, hard, annomi, shortcut. Figures are means of three seeds, but for
-`withheld`, which takes a new seed for each set of labels. Only `annomi` is counselling talk.
+Parts: turns, shuffled, withheld, leads, hard, annomi, shortcut. Figures are means of three seeds;
+`withheld` takes a new seed for each set of labels. Only `annomi` is counselling talk.
 """
 
 import sys
 from dataclasses import replace
 from itertools import combinations, product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import torch
 
 import tdt_torch as tdt
 from benchmarks import hard_cases
@@ -20,6 +22,9 @@ from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.heldout import completion_likelihood
 from tdt_torch.plda.infer import word_given_topic
 from tdt_torch.plda.topics import Topics
+from tdt_torch.reporting.findings import findings
+from tdt_torch.tracking.resampling import Bootstrap
+from tdt_torch.tracking.statistics import find_patterns
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.training import prepare_for
 
@@ -114,7 +119,7 @@ def shuffled():
         show([name], pd.DataFrame(results).mean(), keys)
 
 
-def withheld(number=24):
+def withheld(number=20):
     keys, train = ["other_recall", "false_other"], table("sgd")
     triples = list(combinations(sorted(set(train["gold"]) - {""}), 3))
     row("withheld", *keys)
@@ -124,6 +129,24 @@ def withheld(number=24):
         show([", ".join(triples[at])], results[-1], keys)
     for summary in ("min", "mean", "max"):
         show([summary], pd.DataFrame(results).agg(summary), keys)
+
+
+def leads():
+    """The report's findings on who leads, from the tracked topics and from the gold ones."""
+    for name in CORPORA[:2]:
+        corpus = tdt.prepare(tdt.read_transcripts(table(name)))
+        results = tdt.analyse(tdt.train(corpus), corpus)
+        gold = pd.Index(results.tracks.labels).get_indexer(corpus.transcripts.turns["gold"])
+        nowhere = np.zeros(len(gold), bool)
+        truth = Tracks(
+            results.tracks.labels, gold, None, nowhere, corpus.contentful & (gold >= 0), None
+        )
+        sessions, cpu = np.arange(len(corpus.transcripts.sessions)), torch.device("cpu")
+        bootstrap = Bootstrap.draw(sessions, tdt.Settings().statistics, 0, cpu)
+        on_gold = find_patterns(corpus.transcripts, truth, bootstrap, None, 0, cpu)
+        for source, statistics in (("tracked", results.statistics), ("gold", on_gold)):
+            if (name, source) != ("sgd", "gold"):  # its turns that switch mostly have no gold
+                row(name, source, " ".join(findings(statistics, None)) or "No findings.")
 
 
 def hard():
@@ -154,8 +177,9 @@ def annomi():
         show([method], pd.DataFrame(results)[keys].mean(), keys)
 
 
+@patch("tdt_torch.plda.fit.MIN_CELLS_TO_GROUP", 0)
 def shortcut():
-    """Grouped sweeps against exact ones, on the corpora that are large enough to get them."""
+    """Grouped sweeps against exact ones. sgd gets them here, although it is too small to."""
     row("corpus", "method", "perplexity, exact", "% off", "accuracy, exact", "points off")
     for name, whole in (("sgd", table("sgd")), ("paper scale", paper_scale())):
         held = pd.factorize(whole["session"])[0] % 10 == 0
@@ -186,7 +210,9 @@ def shortcut():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (turns, shuffled, withheld, hard, annomi, shortcut)}
+    parts = {
+        part.__name__: part for part in (turns, shuffled, withheld, leads, hard, annomi, shortcut)
+    }
     for chosen in sys.argv[1:] or parts:
         try:
             parts[chosen]()

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 ROUND = 10  # sweeps
 # The first sweeps decide which topics form, and are exact. So is all of a small corpus's fit,
 # which is quick anyway, and in which a few turns can move the counts abruptly.
-EXACT_SWEEPS, MIN_CELLS_TO_GROUP = 20, 15_000_000
+EXACT_SWEEPS, MIN_CELLS_TO_GROUP = 20, 30_000_000
 
 
 class Fit(NamedTuple):

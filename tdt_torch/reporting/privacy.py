@@ -31,6 +31,8 @@ def session_titles(transcripts: Transcripts) -> list[str]:
     """Each session's number, with its id where that is a plain code and no file's name."""
     sessions = zip(transcripts.sessions["session"], transcripts.sessions["from_file"], strict=True)
     return [
-        f"Session {number}" + (f" ({name})" if CODE.fullmatch(name) and not from_file else "")
+        f"Session {number} ({name})"
+        if CODE.fullmatch(name) and not from_file and name != str(number)
+        else f"Session {number}"
         for number, (name, from_file) in enumerate(sessions, 1)
     ]

@@ -66,7 +66,9 @@ def compare_groups(
             ratio = part.sum(axis=1) / whole.sum(axis=1)[whole_of]
             ratio[whole.sum(axis=1)[whole_of] < MIN_CHANCES] = np.nan
             estimate = np.clip(pooled + (ratio - pooled) / clarity, 0, 1)
-            low, high = widen(bootstrap.interval(part, whole, whole_of), pooled, clarity, doubt)
+            low, high = widen(
+                bootstrap.interval(part, whole, whole_of, clarity), pooled, clarity, doubt
+            )
             table = measures.assign(group=group, sessions=member.sum(), estimate=estimate)
             tables.append(table.assign(low=low, high=high, p=p, q=q))
     table = pd.concat(tables).sort_index(kind="stable")

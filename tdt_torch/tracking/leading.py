@@ -60,7 +60,7 @@ def leading_table(rates: list[Rate], tracks: Tracks, bootstrap: Bootstrap) -> pd
     for rate in rates:
         with np.errstate(invalid="ignore"):
             estimate = rate.part.sum(axis=1) / rate.whole.sum(axis=1)
-        limits = bootstrap.interval(rate.part, rate.whole)
+        limits = bootstrap.interval(rate.part, rate.whole, clarity=rate.clarity)
         low, high = widen(limits, estimate, rate.clarity, rate.doubt)
         count, out_of = rate.counted
         table = pd.DataFrame({"topic": topics, "role": rate.role, "measure": rate.measure})

@@ -60,13 +60,19 @@ class Bootstrap:
         return by_session.astype(np.float32) @ csr_array((ones, (np.arange(len(ones)), self.units)))
 
     def interval(
-        self, parts: csr_array, wholes: csr_array, whole_of: np.ndarray | None = None
+        self,
+        parts: csr_array,
+        wholes: csr_array,
+        whole_of: np.ndarray | None = None,
+        clarity: np.ndarray | float = 1.0,
     ) -> np.ndarray:
         """[2, num_rows]: limits for Σ parts / Σ wholes, both [num_rows, num_sessions].
 
         Percentiles are too narrow with few units, so they are moved out as far as Student's t
         asks (Hesterberg's expanded percentiles). Few events can all agree by chance, so the
         limits are never inside Wilson's. A ratio that rests on one unit has no interval.
+
+        Means over draws vary less than counts do, by their `clarity`.
         """
         parts, wholes = self.by_unit(parts), self.by_unit(wholes)
         whole_of = np.arange(parts.shape[0]) if whole_of is None else whole_of
@@ -83,7 +89,9 @@ class Bootstrap:
             lower = (tails[rows] * last).floor().long()
             limits.append(ratios.sort(dim=1).values.gather(1, torch.cat([lower, last - lower], 1)))
         low, high = torch.cat(limits).T.double().cpu().numpy()
-        floor, ceiling = _wilson(parts.sum(axis=1), wholes.sum(axis=1)[whole_of], self.level)
+        floor, ceiling = _wilson(
+            parts.sum(axis=1) / clarity, wholes.sum(axis=1)[whole_of] / clarity, self.level
+        )
         return np.where(informing > 1, [np.minimum(low, floor), np.maximum(high, ceiling)], np.nan)
 
     def _totals(self, by_unit: csr_array) -> Tensor:

@@ -28,9 +28,10 @@ STRENGTHS = (30.0, 100.0, 300.0, 1000.0, 3000.0)  # candidates for μ
 TRUSTS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)  # candidates for λ
 JUDGED_USES = 100_000  # of words, on which those two are chosen
 FLAT_SHARE = 0.2  # of b; rare words are less sure signs than their counts suggest
-# Other stands for many subjects at once, so its table is always the blunter. Each word is credited
-# to it with this part of what the labels gain over the background.
-OTHER_ALLOWANCE = 0.18
+# Other stands for many subjects at once, so its table is the blunter, and the more so the more it
+# holds. Each word is credited to it with a part of what the labels gain over the background: this
+# many times Other's share of the words, within these limits. With more, it can swallow weak labels.
+ALLOWANCE, MIN_ALLOWANCE, MAX_ALLOWANCE = 2.5, 0.18, 0.42
 # A table made from little text fits new text worse than the label deserves. That loss is about
 # half of the gap between the table's fit with and without the judged session. This much of
 # the gap is taken from Other.
@@ -99,7 +100,9 @@ def log_likelihood(tables: WordTables, batch: Batch, own: OwnCounts | None = Non
     if batch.labelled:
         optimism = tables.optimism[batch.states]
         of_labels = (optimism * batch.is_label).sum(dim=1) / batch.is_label.sum(dim=1)
-        allowance = OTHER_ALLOWANCE * tables.gain - FORGIVEN * (of_labels - optimism[:, -1])
+        share = tables.totals[-1] / tables.totals.sum()
+        part = (ALLOWANCE * share).clamp(MIN_ALLOWANCE, MAX_ALLOWANCE)
+        allowance = part * tables.gain - FORGIVEN * (of_labels - optimism[:, -1])
         lowest = _look_up(tables.other_log_ratio, batch.use_cells[:, :-1].T).amin(dim=0)
         ratios[:, -1] = lowest + _look_up(allowance, batch.use_sessions)
     return batch.turn_by_use.times(ratios)
