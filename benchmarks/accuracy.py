@@ -180,33 +180,31 @@ def annomi():
 @patch("tdt_torch.plda.fit.MIN_CELLS_TO_GROUP", 0)
 def shortcut():
     """Grouped sweeps against exact ones. sgd gets them here, although it is too small to."""
-    row("corpus", "method", "perplexity, exact", "% off", "accuracy, exact", "points off")
+    row("corpus", "perplexity, exact", "% off", "accuracy, exact", "points off")
     for name, whole in (("sgd", table("sgd")), ("paper scale", paper_scale())):
         held = pd.factorize(whole["session"])[0] % 10 == 0
         train, test = tdt.read_transcripts(whole[~held]), tdt.read_transcripts(whole[held])
-        for method, overrides in METHODS.items():
-            corpus, results = tdt.prepare(train, tdt.load_settings(*overrides)), []
-            for exact, seed in product((True, False), SEEDS):
-                settings = tdt.load_settings(*overrides, f"seed={seed}", f"model.exact={exact}")
-                model = tdt.train(corpus, settings)
-                tracks = assign_topics(model, corpus.dialogue(model.topics), settings)
-                new = prepare_for(model, test).dialogue(model.topics)
-                phi = word_given_topic(model.word_topic, settings.model.eta)
-                total, words = completion_likelihood(
-                    new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha
-                )
-                results.append((np.exp(-total / words), scored(corpus, tracks)["accuracy"]))
-            exact, grouped = np.reshape(results, (2, len(SEEDS), 2))
-            apart = 100 * (grouped - exact) / np.column_stack([exact[:, 0], np.ones(len(SEEDS))])
-            off = [f"{one.mean():+.2f} ({one.min():+.2f} to {one.max():+.2f})" for one in apart.T]
-            row(
-                name,
-                method,
-                f"{exact[:, 0].mean():.1f}",
-                off[0],
-                f"{exact[:, 1].mean():.4f}",
-                off[1],
+        corpus, results = tdt.prepare(train, tdt.load_settings("experiment=paper")), []
+        for exact, seed in product((True, False), SEEDS):
+            settings = tdt.load_settings("experiment=paper", f"seed={seed}", f"model.exact={exact}")
+            model = tdt.train(corpus, settings)
+            tracks = assign_topics(model, corpus.dialogue(model.topics), settings)
+            new = prepare_for(model, test).dialogue(model.topics)
+            phi = word_given_topic(model.word_topic, settings.model.eta)
+            total, words = completion_likelihood(
+                new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha
             )
+            results.append((np.exp(-total / words), scored(corpus, tracks)["accuracy"]))
+        exact, grouped = np.reshape(results, (2, len(SEEDS), 2))
+        apart = 100 * (grouped - exact) / np.column_stack([exact[:, 0], np.ones(len(SEEDS))])
+        off = [f"{one.mean():+.2f} ({one.min():+.2f} to {one.max():+.2f})" for one in apart.T]
+        row(
+            name,
+            f"{exact[:, 0].mean():.1f}",
+            off[0],
+            f"{exact[:, 1].mean():.4f}",
+            off[1],
+        )
 
 
 if __name__ == "__main__":

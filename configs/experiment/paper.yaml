@@ -9,6 +9,7 @@ model:
   alpha: 0.01
   eta: 0.01
   sweeps: 150
+  exact: false
 tracking:
   method: paper
 coherence:

@@ -15,7 +15,8 @@ class ModelOptions:
     eta: float = 0.01
     sweeps: int = 40
     tolerance: float = 0.0  # stop early once a sweep moves the average turn's proportions by less
-    exact: bool = False  # rebuild the word counts after every sweep, on a large corpus too
+    # False groups a large corpus's sweeps. That suits a long fit; a short one would lag behind.
+    exact: bool = True
 
     def __post_init__(self) -> None:
         for name in ("latent_topics", "topics_per_label"):

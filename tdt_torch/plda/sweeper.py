@@ -17,7 +17,7 @@ from tdt_torch.plda.layout import Block
 from tdt_torch.plda.shards import sum_over_shards, world_size
 
 GROUPS = (3, 2)  # their sizes, in turn; larger ones stray from the exact fit
-LOOK_AHEAD = {2: 1.0, 3: 2.25}  # in sweeps, by the group's size
+LOOK_AHEAD = {2: 1.08, 3: 2.37}  # in sweeps, by the group's size
 
 
 class Sweeper:

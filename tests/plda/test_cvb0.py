@@ -130,7 +130,7 @@ def test_planted_topics_are_recovered():
 
 
 def test_grouped_sweeps_follow_exact_ones_and_exact_turns_them_off(monkeypatch):
-    options = ModelOptions(sweeps=60)
+    options = ModelOptions(sweeps=60, exact=False)
     small = fit(planted(), 5, options, 0, CPU).word_topic
     monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
     grouped = fit(planted(), 5, options, 0, CPU).word_topic
@@ -213,7 +213,7 @@ def test_a_corpus_too_large_for_memory_is_refused_with_its_size(monkeypatch):
 @pytest.mark.parametrize("stop_at", [20, 40])
 def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
-    options, seen = ModelOptions(sweeps=55), []
+    options, seen = ModelOptions(sweeps=55, exact=False), []
 
     def interrupt(so_far):
         if so_far.sweeps == stop_at:
@@ -235,7 +235,7 @@ def test_cuda_agrees_with_the_cpu_and_with_itself(streamed, monkeypatch):
     if streamed:
         monkeypatch.setattr(memory, "free_on_card", lambda device: 0)
     cpu, first, second = (
-        fit(planted(), 5, ModelOptions(), 0, torch.device(name)).word_topic
+        fit(planted(), 5, ModelOptions(exact=False), 0, torch.device(name)).word_topic
         for name in ("cpu", "cuda:0", "cuda:0")
     )
     assert torch.equal(first, second)
