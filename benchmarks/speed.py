@@ -82,7 +82,7 @@ def convergence(folder):
 
 def process(folder):
     path, runs = saved(folder), {"peer": [], "experiment=paper": [], "defaults": []}
-    for _ in range(3):
+    for _ in range(2):
         runs["peer"].append(run_python("benchmarks/peer_script.py", path, folder))
         for name, overrides in (("experiment=paper", ["experiment=paper"]), ("defaults", [])):
             seconds, size, metrics, _ = command(folder, "train.py", path, *overrides)

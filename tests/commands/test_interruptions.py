@@ -22,6 +22,7 @@ def doomed(*args, **kwargs):
         os.kill(os.getpid(), getattr(signal, sign))
     return calls[-1]
 setattr(module, name, doomed)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 main(arguments)
 """
 
