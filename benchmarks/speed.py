@@ -158,8 +158,9 @@ def coherence(folder):
 
 
 def labels(folder):
-    few, many = (prepared(saved(folder, num_labels=number)) for number in (34, 654))
-    few, many = np.median([(fit_seconds(few), fit_seconds(many)) for _ in range(3)], axis=0)
+    settings = tdt.load_settings("experiment=paper", "labels.min_share=0")  # keep the rare ones
+    few, many = (prepared(saved(folder, num_labels=number), settings) for number in (34, 654))
+    few, many = np.median([(fit_seconds(few), fit_seconds(many)) for _ in range(2)], axis=0)
     row(
         "654 labels against 34",
         f"{many:.1f} s",
