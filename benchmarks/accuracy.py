@@ -177,7 +177,7 @@ def annomi():
         show([method], pd.DataFrame(results)[keys].mean(), keys)
 
 
-@patch("tdt_torch.plda.fit.MIN_CELLS_TO_GROUP", 0)
+@patch("tdt_torch.plda.fit.MIN_ENTRIES_TO_GROUP", 0)
 def shortcut():
     """Grouped sweeps against exact ones. sgd gets them here, although it is too small to."""
     row("corpus", "perplexity, exact", "% off", "accuracy, exact", "points off")

@@ -33,11 +33,11 @@ class Scratch(NamedTuple):
         return cls(*(Parts.of(half, block.num_shared) for half in halves))
 
 
-def update(block: Block, factor: Tensor, alpha: float, spare: Tensor) -> Tensor:
+def update(block: Block, factor: Tensor, alpha: float) -> Tensor:
     """Move the block's shares one step, in place. Returns D + α as it was before."""
     turn_topic = block.shares.sum(dim=1, keepdim=True).add_(alpha)
-    weights = _less_own_token(turn_topic, block.shares, block, out=spare).mul_(factor)
-    torch.mul(weights, block.counts / weights.sum(dim=0), out=block.shares)
+    weights = _less_own_token(turn_topic, block.shares, block, out=block.shares).mul_(factor)
+    weights.mul_(block.counts / weights.sum(dim=0))
     return turn_topic
 
 

@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 ROUND = 10  # sweeps
 # The first sweeps decide which topics form, and are exact. So is all of a small corpus's fit,
 # which is quick anyway, and in which a few turns can move the counts abruptly.
-EXACT_SWEEPS, MIN_CELLS_TO_GROUP = 20, 30_000_000
+EXACT_SWEEPS = 30
+MIN_ENTRIES_TO_GROUP = 1_000_000  # the turns' distinct words, added up
 
 
 class Fit(NamedTuple):
@@ -52,7 +53,7 @@ def fit(
     watch: Watch = UNWATCHED,
 ) -> Fit:
     num_turns = len(documents.sessions)
-    may_group = not options.exact and documents.cells.sum() >= MIN_CELLS_TO_GROUP
+    may_group = not options.exact and documents.bags.nnz >= MIN_ENTRIES_TO_GROUP
     shard, tuning = own_shard(documents), tuning_for(device)
     check_memory(shard, num_topics, device)
     with lanes_for(device, int(shard.cells.sum())) as lanes:

@@ -74,11 +74,11 @@ def _rows(
 def _settle(block: Block, table: Tensor, alpha: float) -> Tensor:
     """[num_slots, num_turns]. Each turn stops on its own, so its neighbours change nothing."""
     phi = cvb0.look_up(block, table, Parts.of(torch.empty_like(block.shares), block.num_shared))
-    spare, proportions = torch.empty_like(phi), torch.empty_like(phi[:, 0])
+    proportions = torch.empty_like(phi[:, 0])
     places = torch.arange(len(block.turns), device=table.device)
     for _ in range(MAX_PASSES // CHECK_EVERY):
         for _ in range(CHECK_EVERY):
-            before = cvb0.update(block, phi, alpha, spare)
+            before = cvb0.update(block, phi, alpha)
         found = block.shares.sum(dim=1) / block.counts.sum(dim=0)
         proportions.scatter_(1, places.expand_as(found), found)
         moving = (cvb0.movement(block, before, alpha) >= TOLERANCE).nonzero()[:, 0]
@@ -86,5 +86,4 @@ def _settle(block: Block, table: Tensor, alpha: float) -> Tensor:
             break
         if len(moving) < len(places):
             block, phi, places = block.select(moving), select_turns(phi, moving), places[moving]
-            spare = spare.view(-1)[: phi.numel()].view_as(phi)
     return proportions

@@ -24,7 +24,7 @@ class Tuning(NamedTuple):
 
 def tuning_for(device: torch.device) -> Tuning:
     if device.type == "cpu":  # temporaries must stay in the cache
-        return Tuning(300_000, 60_000, fixed_point=False)
+        return Tuning(200_000, 40_000, fixed_point=False)
     return Tuning(64_000_000, 1_000_000, fixed_point=True)  # few, large launches; atomic adds
 
 
@@ -113,6 +113,9 @@ def plan_blocks(documents: Documents, tuning: Tuning) -> Iterator[np.ndarray]:
     """Each block's turns, alike in length and in number of topics. Empty turns are in none."""
     lengths, widths = np.diff(documents.bags.indptr), documents.widths
     usable = np.flatnonzero((lengths > 0) & (widths > 0))
+    # A turn's last word is its rarest. In that order, the table's cold end is read in sequence.
+    rarest = documents.bags.indices[documents.bags.indptr[usable + 1] - 1]
+    usable = usable[np.argsort(rarest, kind="stable")]
     # Cutting by width multiplies the cuts by length, so it has to save more.
     for band in _bands(usable, widths, lengths, 8 * tuning.overhead_cells):
         for turns in _bands(band, lengths, widths, tuning.overhead_cells):

@@ -2,7 +2,11 @@
 
 Most of a sweep's time goes on reading and rebuilding the word-topic counts W. Once a fit is under
 way they change slowly and steadily, so a *group* of sweeps reads and rebuilds them only once: every
-turn is updated two or three times, against W as its trend says it will be by the last of those.
+turn is updated three or four times against a forecast of W,
+
+    forecast' = W' + MOMENTUM (W' − W) + CORRECTION (W' − forecast)
+
+The first term carries the drift on. The second answers at once when the drift changes.
 """
 
 from functools import partial
@@ -16,8 +20,10 @@ from tdt_torch.plda import cvb0
 from tdt_torch.plda.layout import Block
 from tdt_torch.plda.shards import sum_over_shards, world_size
 
-GROUPS = (3, 2)  # their sizes, in turn; larger ones stray from the exact fit
-LOOK_AHEAD = {2: 1.08, 3: 2.37}  # in sweeps, by the group's size
+GROUPS = (3, 3, 4)  # their sizes, in turn; larger ones stray from the exact fit
+# A slow drift keeps its pace if (1 + CORRECTION) / (1 − MOMENTUM) is about the size of a group.
+# A correction of 1 or more would swing back and forth without end.
+MOMENTUM, CORRECTION = 0.32, 0.95
 
 
 class Sweeper:
@@ -39,10 +45,9 @@ class Sweeper:
         self._prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
         self._prior[-1:].zero_()
         self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
-        self.trend = torch.zeros_like(self.table)  # its change in a sweep, lately
+        self.forecast = self.table.clone()
         # The sum of how far each turn's topic proportions moved in the last sweep measured.
         self.movement = self.table.new_zeros(())
-        self._ahead = torch.empty_like(self.table)
         dtype = torch.int64 if fixed_point else self.table.dtype
         self._counts = [torch.zeros_like(self.table, dtype=dtype) for _ in range(lanes.size)]
         self._unit = 1 / FIXED_POINT if fixed_point else 1.0
@@ -66,7 +71,7 @@ class Sweeper:
     def state(self) -> dict[str, Tensor]:
         """All that the next sweep depends on."""
         shares = {f"shares.{at}": block.shares for at, block in enumerate(self.blocks)}
-        return shares | {"table": self.table, "trend": self.trend}
+        return shares | {"table": self.table, "forecast": self.forecast}
 
     def advance(self, sweeps: int, grouped: bool) -> None:
         """The last step also measures the movement."""
@@ -82,12 +87,10 @@ class Sweeper:
 
     def step(self, updates: int = 1, measure: bool = False) -> None:
         """One exact sweep, or a group of `updates`."""
-        table = self.table
-        if updates > 1:
-            table = torch.add(table, self.trend, alpha=LOOK_AHEAD[updates], out=self._ahead)
+        table = self.forecast if updates > 1 else self.table
         totals = table.sum(dim=1)
         if updates > 1:
-            totals.clamp_(min=self._eta * table.shape[1])  # a dying topic's trend overshoots
+            totals.clamp_(min=self._eta * table.shape[1])  # a dying topic's forecast overshoots
         totals[-1:].fill_(torch.inf)  # so that padding gets nothing
         lane = partial(self._lane, table=table, totals=totals, updates=updates, measure=measure)
         movements = list(self._lanes.map(lane, range(self._lanes.size)))
@@ -97,9 +100,9 @@ class Sweeper:
         counts, *others = self._counts
         for other in others:
             counts += other
-        self.trend.copy_(self.table)
+        torch.lerp(table, self.table, MOMENTUM / (MOMENTUM + CORRECTION), out=self.forecast)
         torch.add(self._prior, sum_over_shards(counts), alpha=self._unit, out=self.table)
-        self.trend.sub_(self.table).div_(-updates)
+        self.forecast.lerp_(self.table, 1 + MOMENTUM + CORRECTION)
 
     @torch.inference_mode()
     def _lane(
@@ -111,7 +114,7 @@ class Sweeper:
             block = home.to(table.device)
             factor = cvb0.collapsed_factor(block, table, totals, scratch, floor)
             for _ in range(updates):
-                before = cvb0.update(block, factor, self._alpha, scratch.spare.whole)
+                before = cvb0.update(block, factor, self._alpha)
             cvb0.add_counts(block, counts)
             if measure:
                 movement += cvb0.movement(block, before, self._alpha).sum()

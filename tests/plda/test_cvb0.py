@@ -105,7 +105,7 @@ def test_lanes_change_only_the_rounding():
         )
         for fitted in (one, three):
             fitted.advance(3, grouped=False)
-            fitted.advance(5, grouped=True)
+            fitted.advance(10, grouped=True)
     np.testing.assert_allclose(one.word_topic, three.word_topic, atol=1e-9)
 
 
@@ -115,7 +115,7 @@ def test_counts_are_conserved_and_a_forbidden_topic_gets_exactly_nothing(grouped
     documents = reference.documents(turns, [[1], [1], [2], [2, 3]], 1, 5)
     fitted = start(documents, 5, ModelOptions(), 0, CPU, ONE_BLOCK)
     fitted.advance(3, grouped=False)
-    fitted.advance(7, grouped)
+    fitted.advance(12, grouped)
     counts = fitted.word_topic
     np.testing.assert_allclose(counts.sum(dim=0), [3, 2, 1, 2, 3], rtol=1e-5)
     assert counts[1, 3:].tolist() == counts[2, 1:3].tolist() == [0, 0]
@@ -132,20 +132,20 @@ def test_planted_topics_are_recovered():
 def test_grouped_sweeps_follow_exact_ones_and_exact_turns_them_off(monkeypatch):
     options = ModelOptions(sweeps=60, exact=False)
     small = fit(planted(), 5, options, 0, CPU).word_topic
-    monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
+    monkeypatch.setattr(fitting, "MIN_ENTRIES_TO_GROUP", 0)
     grouped = fit(planted(), 5, options, 0, CPU).word_topic
     assert torch.equal(fit(planted(), 5, replace(options, exact=True), 0, CPU).word_topic, small)
     assert 0 < (grouped - small).abs().sum() / small.sum() < 0.01
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_trend_that_overshoots_leaves_the_counts_whole(seed):
+def test_a_forecast_that_overshoots_leaves_the_counts_whole(seed):
     turns, own, num_latent, _ = reference.random_corpus(seed)
     documents = reference.documents(turns, own, num_latent, 12)
     fitted = start(documents, num_latent + 4, ModelOptions(alpha=0.01), seed, CPU, ONE_BLOCK)
     fitted.step()
-    fitted.trend[:-1] -= 3
-    fitted.advance(5, grouped=True)
+    fitted.forecast[:-1] -= 7
+    fitted.advance(10, grouped=True)
     assert fitted.word_topic.min() >= 0
     np.testing.assert_allclose(fitted.word_topic.sum(dim=0), documents.bags.sum(axis=0), rtol=1e-4)
 
@@ -189,7 +189,7 @@ def test_a_sweep_runs_on_the_meta_device():
     meta = torch.device("meta")
     fitted = sweeper(planted(), torch.ones(5, 50), 0.1, 0.1, tuning_for(meta), device=meta)
     fitted.advance(3, grouped=False)
-    fitted.advance(5, grouped=True)
+    fitted.advance(10, grouped=True)
     assert fitted.word_topic.is_meta
     assert fitted.word_topic.shape == (5, 50)
 
@@ -212,7 +212,7 @@ def test_a_corpus_too_large_for_memory_is_refused_with_its_size(monkeypatch):
 
 @pytest.mark.parametrize("stop_at", [20, 40])
 def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
+    monkeypatch.setattr(fitting, "MIN_ENTRIES_TO_GROUP", 0)
     options, seen = ModelOptions(sweeps=55, exact=False), []
 
     def interrupt(so_far):
@@ -231,7 +231,7 @@ def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatc
 @needs_cuda
 @pytest.mark.parametrize("streamed", [False, True])
 def test_cuda_agrees_with_the_cpu_and_with_itself(streamed, monkeypatch):
-    monkeypatch.setattr(fitting, "MIN_CELLS_TO_GROUP", 0)
+    monkeypatch.setattr(fitting, "MIN_ENTRIES_TO_GROUP", 0)
     if streamed:
         monkeypatch.setattr(memory, "free_on_card", lambda device: 0)
     cpu, first, second = (
