@@ -46,15 +46,13 @@ class _Filtered(NamedTuple):
     scale: Tensor
 
 
+@torch.inference_mode()
 def forward_backward(chain: Chain) -> Posterior:
     past = _forward(chain)
     stayed, jumped = past.if_stayed / past.scale, past.if_jumped / past.scale
     future = torch.ones_like(past.belief)
-    rows = list(zip(*(part.split(chain.steps) for part in (stayed, jumped, future)), strict=True))
-    for t in range(len(rows) - 1, 0, -1):
-        stay, jump, later = rows[t]
-        after_jump = (jump * later).sum(dim=1, keepdim=True)
-        torch.addcmul(after_jump, stay, later, out=rows[t - 1][2][: len(later)])
+    for earlier, later, stay, jump in reversed(_moves(chain.steps, future, stayed, jumped)):
+        torch.addcmul((jump * later).sum(dim=1, keepdim=True), stay, later, out=earlier)
 
     thread = past.belief * future
     total = thread.sum(dim=1, keepdim=True)  # 1, but for rounding
@@ -64,16 +62,14 @@ def forward_backward(chain: Chain) -> Posterior:
     return Posterior(about, jumped * future / total, asides.sum(dim=1))
 
 
+@torch.inference_mode()
 def sample(chain: Chain, uniform: Tensor) -> tuple[Tensor, Tensor]:
     """Paths of z and of y, each [num_turns, num_draws], given [4, num_turns, num_draws]."""
     past = _forward(chain)
     thread = _draw(past.belief, uniform[0])  # right at a session's end, and before a jump
     chance_stayed = 1 - past.if_jumped / (past.belief * past.scale).clamp(min=1e-37)
-    parts = (thread, chance_stayed, uniform[1])
-    rows = list(zip(*(part.split(chain.steps) for part in parts), strict=True))
-    for t in range(len(rows) - 1, 0, -1):
-        later, chance, dice = rows[t]
-        earlier = rows[t - 1][0][: len(later)]
+    moves = _moves(chain.steps, thread, chance_stayed, uniform[1])
+    for earlier, later, chance, dice in reversed(moves):
         torch.where(dice < chance.gather(1, later), later, earlier, out=earlier)
     kept = uniform[2] < (past.on_thread / past.evidence).gather(1, thread)
     return thread, torch.where(kept, thread, _draw(past.as_aside, uniform[3]))
@@ -87,13 +83,25 @@ def _forward(chain: Chain) -> _Filtered:
     if_stayed = evidence * chain.stay[:, None]
     if_jumped = (evidence - if_stayed) * chain.weights
 
-    belief, scale = torch.empty_like(evidence), torch.empty_like(evidence[:, :1])
-    previous = torch.zeros_like(evidence[: chain.steps[0]])
-    parts = (part.split(chain.steps) for part in (if_stayed, if_jumped, belief, scale))
-    for stay, jump, now, total in zip(*parts, strict=True):
-        torch.addcmul(jump, stay, previous[: len(now)], out=now)
-        previous = now.div_(torch.sum(now, dim=1, keepdim=True, out=total))
+    belief, scale = if_jumped.clone(), torch.empty_like(evidence[:, :1])
+    opening = slice(chain.steps[0])
+    belief[opening] /= torch.sum(belief[opening], dim=1, keepdim=True, out=scale[opening])
+    for earlier, later, stay, total in _moves(chain.steps, belief, if_stayed, scale):
+        later.addcmul_(stay, earlier).div_(torch.sum(later, dim=1, keepdim=True, out=total))
     return _Filtered(on_thread, as_aside, evidence, if_stayed, if_jumped, belief, scale)
+
+
+def _moves(steps: list[int], state: Tensor, *others: Tensor) -> list[tuple[Tensor, ...]]:
+    """For each t after the first: `state` at t − 1 and at t, and the others at t.
+
+    Making views costs about as much as the arithmetic, so there are as few as can be.
+    """
+    states = state.split(steps)
+    going_on = [
+        earlier if now == before else earlier[:now]
+        for earlier, before, now in zip(states, steps, steps[1:], strict=False)
+    ]
+    return list(zip(going_on, states[1:], *(part.split(steps)[1:] for part in others), strict=True))
 
 
 def _draw(weights: Tensor, uniform: Tensor) -> Tensor:
