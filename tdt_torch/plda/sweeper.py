@@ -61,7 +61,7 @@ class Sweeper:
         recordable = self.table.is_cuda and resident and world_size() == 1
         # torch's default stream for recording belongs to whichever GPU was used first.
         self._stream = torch.cuda.Stream(self.table.device) if recordable else None
-        self._graphs: dict[int, torch.cuda.CUDAGraph] = {}
+        self._graphs: dict[tuple[int, bool], torch.cuda.CUDAGraph] = {}
 
     @property
     def word_topic(self) -> Tensor:
@@ -77,16 +77,16 @@ class Sweeper:
         """The last step also measures the movement."""
         cycles = sweeps // sum(GROUPS) if grouped else 0
         steps = GROUPS * cycles + (1,) * (sweeps - cycles * sum(GROUPS))
-        for updates in steps[:-1]:
-            if updates in self._graphs:
-                self._graphs[updates].replay()
+        for number, updates in enumerate(steps, 1):
+            measure = number == len(steps)
+            if graph := self._graphs.get((updates, measure)):
+                graph.replay()
             else:
-                self.step(updates)
-                self._record(updates)
-        self.step(steps[-1], measure=True)
+                self.step(updates, measure)
+                self._record(updates, measure)
 
     def step(self, updates: int = 1, measure: bool = False) -> None:
-        """One exact sweep, or a group of `updates`."""
+        """One exact sweep, or a group of `updates`. All is in place, so that it can be replayed."""
         table = self.forecast if updates > 1 else self.table
         totals = table.sum(dim=1)
         if updates > 1:
@@ -95,7 +95,7 @@ class Sweeper:
         lane = partial(self._lane, table=table, totals=totals, updates=updates, measure=measure)
         movements = list(self._lanes.map(lane, range(self._lanes.size)))
         if measure:
-            self.movement = sum_over_shards(torch.stack(movements).sum())
+            self.movement.copy_(sum_over_shards(torch.stack(movements).sum()))
 
         counts, *others = self._counts
         for other in others:
@@ -122,13 +122,10 @@ class Sweeper:
                 home.shares.copy_(block.shares)
         return movement
 
-    def _record(self, updates: int) -> None:
+    def _record(self, updates: int, measure: bool) -> None:
         """Replaying a step as a CUDA graph spares it the cost of launching each kernel."""
         if self._stream is not None:
             pool = next((graph.pool() for graph in self._graphs.values()), None)
-            self._graphs[updates] = torch.cuda.CUDAGraph()
-            with (
-                torch.cuda.device(self.table.device),
-                torch.cuda.graph(self._graphs[updates], pool, self._stream),
-            ):
-                self.step(updates)  # recorded, and not run
+            graph = self._graphs[updates, measure] = torch.cuda.CUDAGraph()
+            with torch.cuda.device(self.table.device), torch.cuda.graph(graph, pool, self._stream):
+                self.step(updates, measure)  # recorded, and not run

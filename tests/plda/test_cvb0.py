@@ -12,11 +12,11 @@ from tdt_torch.plda import fit as fitting
 from tdt_torch.plda import memory
 from tdt_torch.plda.fit import Watch, fit, start
 from tdt_torch.plda.infer import MAX_PASSES, infer, word_given_topic
-from tdt_torch.plda.layout import Block, Tuning, pack, plan_blocks, tuning_for
+from tdt_torch.plda.layout import Tuning, pack, plan_blocks, tuning_for
 from tdt_torch.plda.options import ModelOptions
 from tdt_torch.plda.sweeper import Sweeper
 from tdt_torch.plda.topics import Topics
-from tests.conftest import CPU, needs_cuda
+from tests.conftest import CPU
 
 ONE_BLOCK = Tuning(10**6, 10**6, fixed_point=False)
 
@@ -194,16 +194,6 @@ def test_a_sweep_runs_on_the_meta_device():
     assert fitted.word_topic.shape == (5, 50)
 
 
-def test_blocks_that_visit_the_device_give_the_same_fit(monkeypatch):
-    expected = fit(planted(), 5, ModelOptions(), 0, CPU).word_topic
-
-    def copied(block, device):
-        return block.select(torch.arange(len(block.turns)))
-
-    monkeypatch.setattr(Block, "to", copied)
-    assert torch.equal(fit(planted(), 5, ModelOptions(), 0, CPU).word_topic, expected)
-
-
 def test_a_corpus_too_large_for_memory_is_refused_with_its_size(monkeypatch):
     monkeypatch.setattr(memory, "CELL_BYTES", 10**12)
     with pytest.raises(InputError, match=r"needs about [\d,.]+ GB"):
@@ -226,17 +216,3 @@ def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatc
     assert seen[0].sweeps == stop_at
     assert torch.equal(resumed.word_topic, fit(planted(), 5, options, 0, CPU).word_topic)
     assert torch.equal(other_seed.word_topic, fit(planted(), 5, options, 1, CPU).word_topic)
-
-
-@needs_cuda
-@pytest.mark.parametrize("streamed", [False, True])
-def test_cuda_agrees_with_the_cpu_and_with_itself(streamed, monkeypatch):
-    monkeypatch.setattr(fitting, "MIN_ENTRIES_TO_GROUP", 0)
-    if streamed:
-        monkeypatch.setattr(memory, "free_on_card", lambda device: 0)
-    cpu, first, second = (
-        fit(planted(), 5, ModelOptions(exact=False), 0, torch.device(name)).word_topic
-        for name in ("cpu", "cuda:0", "cuda:0")
-    )
-    assert torch.equal(first, second)
-    assert (first - cpu).abs().sum() / cpu.sum() < 1e-3

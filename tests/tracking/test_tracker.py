@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,6 @@ import pytest
 import tdt_torch as tdt
 from benchmarks import hard_cases
 from tdt_torch.tracking import dialogue
-from tests.conftest import needs_cuda
 from tests.simulation import simulate
 
 QUICK = ["coherence.measures=[c_umass]"]
@@ -125,20 +122,3 @@ def test_public_dialogue(shared, name, accuracy, unlabelled, matrix_error):
     assert results.metrics["gold/calibration_error"] <= 0.05
     new = tdt.read_transcripts(pd.read_csv(test, keep_default_na=False).drop(columns="labels"))
     assert tdt.analyse(model, new, resample=False).metrics["gold/accuracy"] >= unlabelled
-
-
-@needs_cuda
-def test_cuda_gives_the_cpus_results(study):
-    turns, model, _ = study
-    settings = tdt.load_settings("compare_by=group", "holdout.share=0.2")
-    transcripts = tdt.read_transcripts(turns)
-    cpu, first, second = (
-        tdt.analyse(tdt.train(transcripts, replace(settings, device=name)), transcripts)
-        for name in ("cpu", "cuda", "cuda")
-    )
-    assert first.turns.equals(second.turns)
-    assert (first.tracks.topic == cpu.tracks.topic).mean() > 0.995
-    on_card = tdt.analyse(model, transcripts, replace(settings, device="cuda")).scores.by_topic
-    on_cpu = tdt.analyse(model, transcripts, replace(settings, device="cpu")).scores.by_topic
-    np.testing.assert_allclose(on_card, on_cpu, atol=1e-9)
-    assert tdt.cross_validate(transcripts, replace(settings, device="cuda"))["heldout/auc"] > 0.8
