@@ -1,4 +1,4 @@
-"""Choosing a device, and sums that come out the same on every run."""
+"""Choosing a device, and look-ups and sums that are fast and repeatable on any."""
 
 from typing import NamedTuple
 
@@ -24,6 +24,11 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
         )
         return torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
     return device
+
+
+def pick(table: Tensor, cells: Tensor) -> Tensor:
+    """The values at those flat positions. On a CPU, several times as fast as indexing."""
+    return table.view(-1).index_select(0, cells.reshape(-1)).view(cells.shape)
 
 
 def to_fixed_point(values: Tensor) -> Tensor:

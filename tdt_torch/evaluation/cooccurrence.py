@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tdt_torch.devices import pick
 from tdt_torch.evaluation.options import Window
 
 BATCH_TOKENS = 500_000
@@ -26,11 +27,12 @@ class Documents(NamedTuple):
 class _Occurrences(NamedTuple):
     """Sorted by topic, then by position. A word in several topics stands once for each."""
 
-    topic: Tensor
+    place: Tensor  # as if each topic had a copy of the batch, and they lay end to end
     slot: Tensor  # the word's rank in that topic
-    document: Tensor
-    position: Tensor  # within the document
-    previous: Tensor  # of the same word in the same document, or far before its start
+    row: Tensor  # where its pairs begin among the flat counts
+    before: Tensor  # tokens of the document before it
+    after: Tensor
+    since: Tensor  # tokens since the same word last came in this document, or since its start
 
 
 class Cooccurrence:
@@ -46,7 +48,7 @@ class Cooccurrence:
             for topic, words in enumerate(topics)
             for slot, word in enumerate(words)
         )
-        words, self._topics, self._slots = torch.tensor(members, device=device).T.contiguous()
+        words, self._topics, self._slots = torch.tensor(members, device=device).T.int().contiguous()
         self._memberships = words.bincount()
         shape = (len(topics), self._size, self._size)
         self._halves = {w: torch.zeros(shape, dtype=torch.int64, device=device) for w in windows}
@@ -63,59 +65,40 @@ class Cooccurrence:
             yield Documents(words, np.fromiter(map(len, batch), np.int64))
 
     def add(self, documents: Documents) -> None:
-        lengths = torch.from_numpy(documents.lengths[documents.lengths > 0]).to(self._device)
-        found = self._locate(torch.from_numpy(documents.words).to(self._device), lengths)
+        words, lengths = documents.words, documents.lengths[documents.lengths > 0]
+        found = self._locate(*(torch.from_numpy(a).to(self._device) for a in (words, lengths)))
         for window, half in self._halves.items():
             if window.kind == "context":
                 self.totals[window] += int((lengths - window.size + 1).sum())
-                self._count_context(found, window.size, half.view(-1))
+                _count_context(found, window.size, half.view(-1))
             else:
                 # A window as long as the longest document is the whole of each one.
-                size = window.size or int(documents.lengths.max(initial=1))
-                windows = (lengths - size + 1).clamp(min=1)
-                self.totals[window] += int(windows.sum())
-                self._count_windows(found, size, windows, half.view(-1))
+                size = window.size or int(lengths.max(initial=1))
+                self.totals[window] += int((lengths - size + 1).clip(min=1).sum())
+                _count_windows(found, size, half.view(-1))
 
     def _locate(self, words: Tensor, lengths: Tensor) -> _Occurrences:
         at = (words >= 0).nonzero()[:, 0]
         ends = lengths.cumsum(0)
         document = torch.searchsorted(ends, at, right=True)
-        word, position = words[at].long(), at - (ends - lengths)[document]
+        before = (at - pick(ends - lengths, document)).int()
+        after = (pick(ends, document) - at - 1).int()
 
-        by_word = word.argsort(stable=True)
-        earlier, later = by_word[:-1], by_word[1:]
-        again = (word[earlier] == word[later]) & (document[earlier] == document[later])
-        previous = torch.full_like(at, -(2**40))
-        previous[later[again]] = position[earlier[again]]
+        word = pick(words, at)
+        in_order, by_word = word.sort(stable=True)
+        gaps = pick(at, by_word).diff().int().masked_fill_(in_order.diff() != 0, 2**31 - 1)
+        since = (before + 1).scatter_reduce_(0, by_word[1:], gaps, "amin")
 
-        copies = self._memberships[word]
+        copies = pick(self._memberships, word)
         source = torch.repeat_interleave(copies)
-        first_member = (self._memberships.cumsum(0) - self._memberships)[word]
+        first_member = pick(self._memberships.cumsum(0) - self._memberships, word)
         member = torch.arange(len(source), device=at.device)
-        member += (first_member - copies.cumsum(0) + copies)[source]
-        topic, order = self._topics[member].sort(stable=True)
-        source = source[order]
-        slot = self._slots[member[order]]
-        return _Occurrences(topic, slot, document[source], position[source], previous[source])
-
-    def _count_windows(self, found: _Occurrences, size: int, windows: Tensor, half: Tensor) -> None:
-        earliest = (found.position - size + 1).clamp(min=0)
-        start = earliest.maximum(found.previous + 1)
-        end = (found.position + 1).minimum(windows[found.document])
-        kept = (start < end).nonzero()[:, 0]
-        found = _Occurrences(*(column[kept] for column in found))
-        start, end = start[kept], end[kept]
-        rows = (found.topic * self._size + found.slot) * self._size
-        half.scatter_add_(0, rows + found.slot, end - start)
-        for a, b in _neighbours(found, size - 1):
-            overlap = end[a] - start[a].maximum(start[b])
-            half.scatter_add_(0, rows[a] + found.slot[b], overlap.clamp_(min=0))
-
-    def _count_context(self, found: _Occurrences, reach: int, half: Tensor) -> None:
-        rows = (found.topic * self._size + found.slot) * self._size
-        half.scatter_add_(0, rows + found.slot, torch.ones_like(rows))
-        for a, b in _neighbours(found, reach):
-            half.scatter_add_(0, rows[a] + found.slot[b], (found.slot[a] != found.slot[b]).long())
+        member += pick(first_member - copies.cumsum(0) + copies, source)
+        topic, order = pick(self._topics, member).sort(stable=True)
+        source, slot = pick(source, order), pick(self._slots, pick(member, order))
+        place = topic.long() * len(words) + pick(at, source)
+        row = (topic.long() * self._size + slot) * self._size
+        return _Occurrences(place, slot, row, *(pick(x, source) for x in (before, after, since)))
 
 
 def in_batches(documents: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str]]]:
@@ -130,15 +113,33 @@ def in_batches(documents: Iterable[Sequence[str]]) -> Iterator[list[Sequence[str
         yield batch
 
 
-def _neighbours(found: _Occurrences, reach: int) -> Iterator[tuple[Tensor, Tensor]]:
-    """Pairs of rows in one topic and document that lie at most `reach` tokens apart."""
-    apart = (found.topic.diff() != 0) | (found.document.diff() != 0)
-    gaps = torch.nn.functional.pad(found.position.diff(), (0, 1), value=reach + 1)
-    gaps[:-1].masked_fill_(apart, reach + 1)
-    first = second = torch.arange(len(found.topic), device=gaps.device)
-    distance = torch.zeros_like(first)
-    while len(first):
-        distance = distance + gaps[second]
-        near = (distance <= reach).nonzero()[:, 0]
-        first, second, distance = first[near], second[near] + 1, distance[near]
-        yield first, second
+def _count_windows(found: _Occurrences, size: int, half: Tensor) -> None:
+    # A window is named by its first token's place. These are the first and the last one covered.
+    first = found.place - (found.since.clamp(max=size) - 1)
+    last = found.place - (size - 1 - found.after).clamp_(min=0).minimum(found.before)
+    kept = (first <= last).nonzero()[:, 0]
+    place, slot, row, after, first, end = (
+        pick(x, kept) for x in (found.place, found.slot, found.row, found.after, first, last + 1)
+    )
+    half.scatter_add_(0, row + slot, end - first)
+    for a, lag in _neighbours(place, after, size - 1):
+        overlap = pick(end, a) - pick(first, a).maximum(pick(first[lag:], a))
+        half.scatter_add_(0, pick(row, a) + pick(slot[lag:], a), overlap.clamp_(min=0))
+
+
+def _count_context(found: _Occurrences, reach: int, half: Tensor) -> None:
+    half.scatter_add_(0, found.row + found.slot, torch.ones_like(found.row))
+    for a, lag in _neighbours(found.place, found.after, reach):
+        other = pick(found.slot[lag:], a)
+        half.scatter_add_(0, pick(found.row, a) + other, (pick(found.slot, a) != other).long())
+
+
+def _neighbours(place: Tensor, after: Tensor, reach: int) -> Iterator[tuple[Tensor, int]]:
+    """For each lag, the rows whose row that far on is in their document, and within `reach`."""
+    limit = place + after.clamp(max=reach)
+    rows = (place[1:] <= limit[:-1]).nonzero()[:, 0]
+    place, lag = torch.nn.functional.pad(place, (0, 1), value=2**62), 1
+    while len(rows):
+        yield rows, lag
+        lag += 1
+        rows = pick(rows, (pick(place[lag:], rows) <= pick(limit, rows)).nonzero()[:, 0])

@@ -46,7 +46,7 @@ def session_documents(
     """Each session as one unfiltered document, in batches."""
     numbers = np.array([words.get(word, -1) for word in tokens.types], np.int32)
     ends = tokens.offsets[session_starts]
-    cuts = np.flatnonzero(np.diff(ends // (4 * BATCH_TOKENS))) + 1
+    cuts = np.flatnonzero(np.diff(ends // BATCH_TOKENS)) + 1
     for first, last in zip([0, *cuts], [*cuts, len(ends) - 1], strict=True):
         ids = tokens.ids[ends[first] : ends[last]]
         yield Documents(numbers[ids], np.diff(ends[first : last + 1]))

@@ -78,7 +78,8 @@ class Block:
     def started(self, device: torch.device) -> Self:
         """On the device, with g = 0."""
         fixed = (getattr(self, f.name).to(device) for f in fields(self) if f.name != "shares")
-        return type(self)(*fixed, shares=torch.zeros_like(self.shares, device=device))  # type: ignore[misc]
+        shares = torch.zeros(self.shares.shape, dtype=self.shares.dtype, device=device)
+        return type(self)(*fixed, shares=shares)  # type: ignore[misc]
 
     def select(self, turns: Tensor) -> Self:
         return type(self)(*(select_turns(getattr(self, f.name), turns) for f in fields(self)))

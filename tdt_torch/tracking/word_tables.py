@@ -20,7 +20,7 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import add_at
+from tdt_torch.devices import add_at, pick
 from tdt_torch.lanes import ONE_LANE, Lanes
 from tdt_torch.tracking.dialogue import Batch
 
@@ -90,11 +90,11 @@ class OwnCounts(NamedTuple):
 
 def log_likelihood(tables: WordTables, batch: Batch, own: OwnCounts | None = None) -> Tensor:
     """[num_turns, num_states]. `own` is how the tables counted these sessions, if they did."""
-    counts, totals = _look_up(tables.counts, batch.use_cells), tables.totals[batch.states]
+    counts, totals = pick(tables.counts, batch.use_cells), tables.totals[batch.states]
     if own is not None:
         counts.sub_(own.by_use).clamp_(min=0)
         totals.sub_(own.by_session).clamp_(min=0)
-    background = _look_up(tables.background, batch.use_words)[:, None]
+    background = pick(tables.background, batch.use_words)[:, None]
     ratios = tables.log_ratio(counts, totals.index_select(0, batch.use_sessions), background)
 
     if batch.labelled:
@@ -103,8 +103,8 @@ def log_likelihood(tables: WordTables, batch: Batch, own: OwnCounts | None = Non
         share = tables.totals[-1] / tables.totals.sum()
         part = (ALLOWANCE * share).clamp(MIN_ALLOWANCE, MAX_ALLOWANCE)
         allowance = part * tables.gain - FORGIVEN * (of_labels - optimism[:, -1])
-        lowest = _look_up(tables.other_log_ratio, batch.use_cells[:, :-1].T).amin(dim=0)
-        ratios[:, -1] = lowest + _look_up(allowance, batch.use_sessions)
+        lowest = pick(tables.other_log_ratio, batch.use_cells[:, :-1].T).amin(dim=0)
+        ratios[:, -1] = lowest + pick(allowance, batch.use_sessions)
     return batch.turn_by_use.times(ratios)
 
 
@@ -154,7 +154,3 @@ def _judge_fit(tables: WordTables, cells: Tensor, own: Tensor, own_totals: Tenso
         add_at(torch.zeros_like(tables.optimism), states, x) for x in (own * gap, own)
     )
     return replace(tables, optimism=gained / (counted + 1))
-
-
-def _look_up(table: Tensor, cells: Tensor) -> Tensor:
-    return table.view(-1).index_select(0, cells.reshape(-1)).view(cells.shape)
