@@ -22,6 +22,8 @@ from nltk import RegexpTokenizer, UnigramTagger
 
 from tdt_torch.text.stop_words import FILLERS, STOP_WORDS
 
+CORES = os.cpu_count()
+
 
 def main(path, folder):
     turns = pd.read_csv(path, keep_default_na=False)
@@ -49,7 +51,7 @@ def main(path, folder):
             rows.append(row)
             sessions.setdefault(session, []).extend(words)
     warnings.simplefilter("ignore")
-    model.train(150, workers=os.cpu_count(), parallel=tomotopy.ParallelScheme.COPY_MERGE)
+    model.train(150, workers=CORES, parallel=tomotopy.ParallelScheme.COPY_MERGE)
 
     labels = np.array(list(model.topic_label_dict), object)
     shares = np.array([document.get_topic_dist() for document in model.docs])
@@ -61,7 +63,8 @@ def main(path, folder):
 
     tops = [[word for word, _ in model.get_topic_words(k, 5)] for k in range(model.k)]
     texts = list(sessions.values())
-    scorer = CoherenceModel(topics=tops, texts=texts, dictionary=Dictionary(tops), coherence="c_v")
+    # By default gensim leaves a core idle.
+    scorer = CoherenceModel(topics=tops, texts=texts, dictionary=Dictionary(tops), processes=CORES)
     pd.DataFrame({"words": tops, "c_v": scorer.get_coherence_per_topic()}).to_csv(
         folder / "topics.csv"
     )

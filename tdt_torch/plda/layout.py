@@ -24,7 +24,7 @@ class Tuning(NamedTuple):
 
 def tuning_for(device: torch.device) -> Tuning:
     if device.type == "cpu":  # temporaries must stay in the cache
-        return Tuning(200_000, 40_000, fixed_point=False)
+        return Tuning(300_000, 60_000, fixed_point=False)
     return Tuning(64_000_000, 1_000_000, fixed_point=True)  # few, large launches; atomic adds
 
 

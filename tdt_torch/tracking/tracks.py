@@ -49,11 +49,11 @@ def discovered_topics(
 
 def largest_in_rows(matrix: csr_array) -> tuple[np.ndarray, np.ndarray]:
     """Each row's largest entry: its column, or -1 in an empty row, and its value."""
-    matrix = matrix.sorted_indices()
+    matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
     sizes = np.diff(matrix.indptr)
     columns, values = np.full(len(sizes), -1), np.zeros(len(sizes))
     starts = matrix.indptr[:-1][sizes > 0]
-    values[sizes > 0] = np.maximum.reduceat(matrix.data, starts)
-    best = np.flatnonzero(matrix.data == np.repeat(values, sizes))
+    values[sizes > 0] = largest = np.maximum.reduceat(matrix.data, starts)
+    best = np.flatnonzero(matrix.data == np.repeat(largest, sizes[sizes > 0]))
     columns[sizes > 0] = matrix.indices[best[np.searchsorted(best, starts)]]
     return columns, values
