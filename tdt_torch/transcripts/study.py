@@ -150,7 +150,8 @@ def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
     require(
         bool(known),
         f"{path}: no header row names a speaker and a text column. Name them `speaker` and "
-        "`text`, or set data.speaker_column and data.text_column.",
+        "`text`, or set data.speaker_column and data.text_column. If it is no transcript, move it "
+        "out of the folder.",
     )
     for sheet in known:
         kind = sheet.header.kind()

@@ -166,6 +166,13 @@ def test_labels_separated_by_commas_are_not_taken_for_one(tmp_path):
     assert list(transcripts.label_kinds) == ["Money", "Sleep", "Work"]
 
 
+def test_a_stray_comma_between_two_common_labels_separates_them(tmp_path):
+    cells = ["Sleep;Work", "Work;Sleep", "sleep, Work", "Grief, loss", "Sleep, poor"]
+    rows = "".join(f'{session},T,x,"{cell}"\n' for session, cell in enumerate(cells))
+    found = labels_of(read_text_as(tmp_path, "a.csv", "session,speaker,text,labels\n" + rows))
+    assert list(found.values()) == [*[("Sleep", "Work")] * 3, ("Grief, loss",), ("Sleep, poor",)]
+
+
 def test_ids_in_a_file_column_count_as_files_names(tmp_path):
     sessions = read_text_as(tmp_path, "a.csv", "file name,speaker,text\nAnn.wav,P,x\n").sessions
     assert sessions["from_file"].all()
