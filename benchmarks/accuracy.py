@@ -177,11 +177,19 @@ def annomi():
         show([method], pd.DataFrame(results)[keys].mean(), keys)
 
 
+def encyclopedia(articles=1700):
+    """Real text that is large enough to be grouped: an article is a session, a paragraph a turn."""
+    texts = pd.read_json(public("wikipedia/wikipedia-sample.jsonl.gz"), lines=True)["text"]
+    turns = texts[:articles].str.split(r"\n+").explode().rename_axis("session").reset_index()
+    return turns.assign(speaker=np.array(["patient", "counselor"])[turns.index % 2])
+
+
 @patch("tdt_torch.plda.fit.MIN_ENTRIES_TO_GROUP", 0)
 def shortcut():
-    """Grouped sweeps against exact ones. sgd gets them here, although it is too small to."""
+    """Grouped sweeps against exact ones. The dialogues get them here, although too small to."""
     row("corpus", "perplexity, exact", "% off", "accuracy, exact", "points off")
-    for name, whole in (("sgd", table("sgd")), ("paper scale", paper_scale())):
+    corpora = {"paper scale": paper_scale(), "Wikipedia": encyclopedia()}
+    for name, whole in (corpora | {name: table(name) for name in CORPORA}).items():
         held = pd.factorize(whole["session"])[0] % 10 == 0
         train, test = tdt.read_transcripts(whole[~held]), tdt.read_transcripts(whole[held])
         corpus, results = tdt.prepare(train, tdt.load_settings("experiment=paper")), []
@@ -194,17 +202,12 @@ def shortcut():
             total, words = completion_likelihood(
                 new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha
             )
-            results.append((np.exp(-total / words), scored(corpus, tracks)["accuracy"]))
+            accuracy = scored(corpus, tracks)["accuracy"] if "gold" in whole else np.nan
+            results.append((np.exp(-total / words), accuracy))
         exact, grouped = np.reshape(results, (2, len(SEEDS), 2))
         apart = 100 * (grouped - exact) / np.column_stack([exact[:, 0], np.ones(len(SEEDS))])
         off = [f"{one.mean():+.2f} ({one.min():+.2f} to {one.max():+.2f})" for one in apart.T]
-        row(
-            name,
-            f"{exact[:, 0].mean():.1f}",
-            off[0],
-            f"{exact[:, 1].mean():.4f}",
-            off[1],
-        )
+        row(name, f"{exact[:, 0].mean():.1f}", off[0], f"{exact[:, 1].mean():.4f}", off[1])
 
 
 if __name__ == "__main__":

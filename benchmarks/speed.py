@@ -1,7 +1,7 @@
 """Speed on a CPU beside the peers: python -m benchmarks.speed [PART ...]
 
-Parts: sweeps, convergence, process, inference, coherence, labels, scale, startup, hydra, commands.
-Times drift between runs, so only the ratios within one run count. Nothing is compiled.
+Parts: sweeps, convergence, process, inference, coherence, labels, scale, startup, hydra, commands,
+features. Times drift between runs, so only the ratios within one run count. Nothing is compiled.
 """
 
 import itertools
@@ -172,9 +172,12 @@ def labels(folder):
 
 def scale(folder):
     for overrides in (["experiment=paper"], []):
-        (small, little, *_), (large, much, *_) = (
-            command(folder, "train.py", saved(folder, times), *overrides) for times in (1, 10)
+        # The small run goes before and after the large one, so that a drift tells less.
+        before, (large, much), after = (
+            command(folder, "train.py", saved(folder, times), *overrides)[:2]
+            for times in (1, 10, 1)
         )
+        small, little = np.mean([before, after], axis=0)
         work = f"ten times the corpus, {overrides[0] if overrides else 'defaults'}"
         ratio = f"{large / small:.1f}x the time"
         row(work, f"{large:.0f} s, {much:.1f} GB", f"{small:.0f} s, {little:.1f} GB", ratio, "11x")
@@ -205,28 +208,61 @@ def hydra(folder):
     )
 
 
-def commands(folder):
+def studies(folder):
     annomi, sgd = public("annomi/AnnoMI-simple.csv"), public("dialogue/sgd-train.csv.gz")
-    row("corpus", "API", "train.py", "evaluate.py", "tdt check")
-    for name, overrides in (
-        ("the sample", []),
-        ("AnnoMI", ["data=annomi", f"data.path={annomi}"]),
-        ("sgd", [f"data.path={sgd}"]),
-        ("paper scale", [f"data.path={saved(folder)}"]),
-    ):
-        settings = tdt.load_settings("device=cpu", *overrides)
+    return {
+        "the sample": [],
+        "AnnoMI": ["data=annomi", f"data.path={annomi}"],
+        "sgd": [f"data.path={sgd}"],
+        "paper scale": [f"data.path={saved(folder)}"],
+    }
 
-        def through_api(settings=settings):
-            corpus = tdt.prepare(tdt.read_transcripts(options=settings.data), settings)
-            results = tdt.analyse(tdt.train(corpus, settings), corpus)
-            tdt.write_results(results, folder / f"run-{next(RUNS)}")
 
+def commands(folder):
+    row("corpus", "train.py", "with experiment=paper", "evaluate.py", "tdt check")
+    for name, overrides in studies(folder).items():
         training, _, _, run = command(folder, "train.py", *overrides)
-        evaluation = command(folder, "evaluate.py", f"run={run}")[0]
-        checking = run_python("-c", "from tdt_torch.cli import main; main()", "check", *overrides)[
-            0
+        seconds = [
+            training,
+            command(folder, "train.py", "experiment=paper", *overrides)[0],
+            command(folder, "evaluate.py", f"run={run}")[0],
+            run_python("-c", "from tdt_torch.cli import main; main()", "check", *overrides)[0],
         ]
-        row(name, *(f"{s:.1f} s" for s in (timed(through_api)[0], training, evaluation, checking)))
+        row(name, *(f"{one:.1f} s" for one in seconds))
+
+
+def features(folder):
+    times = {}
+    for name, overrides in [("warm-up", []), *studies(folder).items()]:
+        times[name] = through_api(folder / f"run-{next(RUNS)}", overrides)
+    del times["warm-up"]  # which paid for the imports
+    row("seconds", *times)
+    for step in times["sgd"]:
+        row(step, *(f"{seconds[step]:.2f}" for seconds in times.values()))
+
+
+def through_api(folder, overrides):
+    settings, seconds = tdt.load_settings("device=cpu", *overrides), {}
+
+    def step(function, *arguments, note="", **options):
+        seconds[function.__name__ + note], result = timed(function, *arguments, **options)
+        return result
+
+    transcripts = step(tdt.read_transcripts, options=settings.data)
+    halves = np.array(["A", "B"], object)[transcripts.metadata.index % 2]
+    transcripts = replace(transcripts, metadata=transcripts.metadata.assign(half=halves))
+    corpus = step(tdt.prepare, transcripts, settings)
+    model = step(tdt.train, corpus, settings)
+    results = step(tdt.analyse, model, corpus)
+    step(tdt.analyse, model, corpus, replace(settings, compare_by="half"), note=", with compare_by")
+    unlabelled = transcripts.sessions.assign(labels=[()] * len(halves))
+    step(tdt.analyse, model, replace(transcripts, sessions=unlabelled), note=", new and unlabelled")
+    holdout = replace(settings.holdout, share=0.2)
+    step(tdt.cross_validate, corpus, replace(settings, holdout=holdout))
+    step(tdt.write_results, results, folder)
+    step(tdt.save_model, model, folder / "model")
+    step(tdt.load_model, folder)
+    return seconds
 
 
 PARTS = [
@@ -240,6 +276,7 @@ PARTS = [
     startup,
     hydra,
     commands,
+    features,
 ]
 
 if __name__ == "__main__":
