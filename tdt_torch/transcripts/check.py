@@ -147,7 +147,7 @@ def _label_sections(study: Study, joined: Joined, options: LabelOptions) -> list
         or "No session has a label, so training will discover topics. To give labels, set "
         "data.labels to a table of `session` and `labels`, or data.labels_column to their column.",
         _section(f"Rare labels, in one session or under {_RARE_SHARE:.0%}", _counts(rare)),
-        _section("Labels dropped by labels.min_share", dropped),
+        _section("Labels dropped by labels.min_share, or split at a stray comma", dropped),
         _section("Labels in labels.merge that no session has", unused),
         _section(
             "Sessions with no labels",

@@ -59,10 +59,9 @@ def join(study: Study) -> Joined | None:
         left_out.update(reading.left_out)
     left_out["labelled sessions with no transcript"] = len(unmatched)
     left_out["turns with no speaker (kept, as other)"] = int((speaker == "").sum())
-    with study.noting_problems():
-        _check_label_separator(_labels(sessions)[0], study.root)
-    _split_stray_commas(sessions)
     labels, kinds = _labels(sessions)
+    with study.noting_problems():
+        _check_label_separator(labels, study.root)
     from_file = [s.name is None or r.ids_are_files for r in readings for s in r.sessions]
     transcripts = Transcripts(
         turns=turns.drop(columns="speaker"),
@@ -204,21 +203,6 @@ def _check_label_separator(label_sets: list[tuple[str, ...]], root: Path) -> Non
             f"{root}: labels seem to be separated by `{mark}`. Put `;` between them, "
             f"or set \"data.label_separator='{mark}'\".",
         )
-
-
-def _split_stray_commas(sessions: list[Session]) -> None:
-    """`Sleep, Work` is a slip for two labels if each of them is commoner than it is."""
-    keys = {label: fold_label(label) for session in sessions for label, _ in session.labels}
-    uses = Counter(key for s in sessions for key in {keys[label] for label, _ in s.labels})
-    parts = {
-        label: [part.strip() for part in label.split(",")]
-        for label, key in keys.items()
-        if all(uses[part] > uses[key] for part in key.split(","))
-    }
-    for session in sessions if parts else ():
-        session.labels = [
-            (part, kind) for label, kind in session.labels for part in parts.get(label, [label])
-        ]
 
 
 def _metadata(sessions: list[Session]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,9 +26,10 @@ def curate_labels(
 
     The dict takes each kept label's folded spelling to its final name, for `adopt_labels`.
     """
+    merges = _read_merges(Path(options.merge).expanduser()) if options.merge else {}
+    transcripts = _split_stray_commas(transcripts, {*merges, *map(fold_label, merges.values())})
     label_sets = transcripts.sessions["labels"]
     spelling = commonest_spellings(label for labels in label_sets for label in labels)
-    merges = _read_merges(Path(options.merge).expanduser()) if options.merge else {}
     merged = {key: merges.get(key, label) for key, label in spelling.items()}
     final = {key: _unreserved(label) for key, label in merged.items()}
     # The merge table spells a label that it merges others into.
@@ -62,6 +63,7 @@ def curate_labels(
 
 def adopt_labels(transcripts: Transcripts, renames: dict[str, str]) -> Transcripts:
     """Give new transcripts a trained model's labels."""
+    transcripts = _split_stray_commas(transcripts, renames)
     return _renamed(transcripts, renames, renames, "labels that the model lacks")
 
 
@@ -80,6 +82,27 @@ def commonest_spellings(labels: Iterable[str]) -> dict[str, str]:
     for label, _ in Counter(labels).most_common():
         spelling.setdefault(fold_label(label), label)
     return spelling
+
+
+def _split_stray_commas(transcripts: Transcripts, known: Container[str]) -> Transcripts:
+    """An unknown `Sleep, Work` is a slip for two labels if each is known, or commoner than it."""
+    label_sets = transcripts.sessions["labels"]
+    uses = Counter(fold_label(label) for labels in label_sets for label in labels)
+    spelling = commonest_spellings(label for labels in label_sets for label in labels)
+    slips = {
+        label: [spelling.get(fold_label(part), part.strip()) for part in label.split(",")]
+        for key, label in spelling.items()
+        if "," in label
+        and key not in known
+        and all(part in known or uses[part] > uses[key] for part in key.split(","))
+    }
+    if not slips:
+        return transcripts
+    split = [tuple(part for x in labels for part in slips.get(x, [x])) for labels in label_sets]
+    left_out = transcripts.left_out | {"labels with a stray comma (kept, as several)": len(slips)}
+    return replace(
+        transcripts, sessions=transcripts.sessions.assign(labels=split), left_out=left_out
+    )
 
 
 def _unreserved(label: str) -> str:

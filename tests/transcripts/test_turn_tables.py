@@ -6,7 +6,7 @@ from omegaconf import OmegaConf
 from saved_studies import labels_of, read_text_as, said, save, spoken
 
 from tdt_torch.errors import InputError
-from tdt_torch.transcripts.labels import curate_labels
+from tdt_torch.transcripts.labels import adopt_labels, curate_labels
 from tdt_torch.transcripts.options import DataOptions, LabelOptions
 from tdt_torch.transcripts.read import read_transcripts
 
@@ -167,10 +167,20 @@ def test_labels_separated_by_commas_are_not_taken_for_one(tmp_path):
 
 
 def test_a_stray_comma_between_two_common_labels_separates_them(tmp_path):
-    cells = ["Sleep;Work", "Work;Sleep", "sleep, Work", "Grief, loss", "Sleep, poor"]
-    rows = "".join(f'{session},T,x,"{cell}"\n' for session, cell in enumerate(cells))
-    found = labels_of(read_text_as(tmp_path, "a.csv", "session,speaker,text,labels\n" + rows))
-    assert list(found.values()) == [*[("Sleep", "Work")] * 3, ("Grief, loss",), ("Sleep, poor",)]
+    def read(*cells):
+        rows = "".join(f'{session},T,x,"{cell}"\n' for session, cell in enumerate(cells))
+        return read_text_as(tmp_path, "a.csv", "session,speaker,text,labels\n" + rows)
+
+    transcripts = read("sleep, Work", "Sleep;Work", "Work;Sleep", "Sleep, poor")
+    curated, renames = curate_labels(transcripts, LabelOptions())
+    assert list(labels_of(curated).values()) == [*[("Sleep", "Work")] * 3, ("Sleep, poor",)]
+    assert curated.left_out == {"labels with a stray comma (kept, as several)": 1}
+    new = adopt_labels(read("Sleep, Work", "Sleep, poor;Work"), renames)
+    assert list(labels_of(new).values()) == [("Sleep", "Work"), ("Sleep, poor", "Work")]
+
+    (tmp_path / "merge.csv").write_text('label,merge_into\n"Sleep, Work",Shift work\n')
+    merged, _ = curate_labels(transcripts, LabelOptions(merge=str(tmp_path / "merge.csv")))
+    assert labels_of(merged)["0"] == ("Shift work",)
 
 
 def test_ids_in_a_file_column_count_as_files_names(tmp_path):
