@@ -61,7 +61,7 @@ def main(device, scale):
 
     sweeper = start(documents, num_topics, settings.model, 0, device, tuning_for(device))
     for grouped in (False, True):
-        sweeper.advance(10, grouped)  # records the graph
+        sweeper.advance(20, grouped)  # records the graphs
     for name, grouped in (("exact", False), ("as fitted", True)):
 
         def sweeps(grouped=grouped, sweeper=sweeper):

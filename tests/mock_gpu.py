@@ -72,7 +72,8 @@ class Card(TorchDispatchMode):
         plain, options = tree_map_only(OnCard, lambda one: one.content, (args, kwargs))
         plain, options = tree_map_only(torch.device, lambda _: CPU, (plain, options))
         if self.recording is not None:
-            assert operation not in WAITS and target != CPU, f"{func} waits for the card."
+            crosses = target == CPU or (operation is aten.copy_ and type(args[1]) is not OnCard)
+            assert operation not in WAITS and not crosses, f"{func} waits for the card."
             result = self.recording.add(func, plain, options)
         else:
             result = func(*plain, **options)

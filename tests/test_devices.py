@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import tdt_torch as tdt
-from tdt_torch.plda import fit, memory
+from tdt_torch.plda import fit, memory, shards
 from tests.conftest import needs_cuda
 from tests.mock_gpu import GPU, Graph, mock_gpu
 from tests.simulation import simulate
@@ -102,3 +102,14 @@ def test_every_stage_agrees_with_the_cpu(gpu, method, transcripts):
         ours, theirs = (getattr(one.statistics, table) for one in (found, expected))
         pd.testing.assert_frame_equal(ours, theirs, atol=0.05)
     assert found.turns.equals(on(gpu, whole, settings)[0].turns)
+
+
+@pytest.mark.parametrize(("name", "processes"), [("auto", 3), ("cuda:0", 2)])
+def test_processes_that_would_share_a_gpu_are_refused(name, processes, monkeypatch):
+    for key in ("TORCHELASTIC_RUN_ID", "WORLD_SIZE", "LOCAL_WORLD_SIZE"):
+        monkeypatch.setenv(key, str(processes))
+    monkeypatch.setattr(shards, "choose_device", lambda name: torch.device("cuda", 0))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
+    with pytest.raises(tdt.InputError, match="a GPU of its own"), shards.take_device(name, None):
+        pass

@@ -36,6 +36,12 @@ def take_device(name: str, job: int | None) -> Iterator[torch.device]:
     sharded = dist.is_torchelastic_launched() and int(os.environ["WORLD_SIZE"]) > 1
     if sharded:
         require(job is None, "A sweep cannot run under torchrun. Use sweep=joblib or sweep=slurm.")
+        gpus = 1 if ":" in name else torch.cuda.device_count()
+        require(
+            device.type != "cuda" or int(os.environ["LOCAL_WORLD_SIZE"]) <= gpus,
+            f"Each process needs a GPU of its own, and device={name} gives {gpus}. "
+            "Lower --nproc-per-node, or use device=cpu.",
+        )
         dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
         logging.getLogger("tdt_torch").setLevel(logging.ERROR if rank() else logging.INFO)
     yield device
