@@ -128,13 +128,13 @@ class Literals(TorchFunctionMode):
 
 
 @contextmanager
-def mock_gpu(free_bytes=10**12):
+def mock_gpu():
     """Within this, the package chooses that device."""
     with ExitStack() as stack:
         for module in CHOOSERS:
             stack.enter_context(patch(f"tdt_torch.{module}.choose_device", lambda name: GPU))
         for module in ("plda.memory", "tracking.tracker"):
-            stack.enter_context(patch(f"tdt_torch.{module}.free_on_card", lambda _: free_bytes))
+            stack.enter_context(patch(f"tdt_torch.{module}.free_on_card", lambda _: 10**12))
         card = Card()
         streams = {"Stream": lambda _: "a stream", "device": nullcontext}
         stack.enter_context(

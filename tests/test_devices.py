@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -102,6 +103,19 @@ def test_every_stage_agrees_with_the_cpu(gpu, method, transcripts):
         ours, theirs = (getattr(one.statistics, table) for one in (found, expected))
         pd.testing.assert_frame_equal(ours, theirs, atol=0.05)
     assert found.turns.equals(on(gpu, whole, settings)[0].turns)
+
+
+@on_each_gpu
+def test_one_model_has_the_cpus_coherence_and_held_out_labels_are_found(gpu):
+    transcripts = tdt.read_transcripts(simulate(0, sessions=60, switch=(0.2, 0.0), signal=0.5))
+    settings = tdt.load_settings("holdout.share=0.2", "device=cpu")
+    model = tdt.train(transcripts, settings)
+
+    def coherence(settings):
+        return tdt.analyse(model, transcripts, settings, resample=False).scores.by_topic
+
+    np.testing.assert_allclose(on(gpu, coherence, settings), coherence(settings), atol=1e-9)
+    assert on(gpu, partial(tdt.cross_validate, transcripts), settings)["heldout/auc"] > 0.8
 
 
 @pytest.mark.parametrize(("name", "processes"), [("auto", 3), ("cuda:0", 2)])

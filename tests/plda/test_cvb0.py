@@ -200,7 +200,7 @@ def test_a_corpus_too_large_for_memory_is_refused_with_its_size(monkeypatch):
         fit(planted(), 5, ModelOptions(), 0, CPU)
 
 
-@pytest.mark.parametrize("stop_at", [20, 40])
+@pytest.mark.parametrize("stop_at", [20, 40, 50])
 def test_a_fit_resumes_from_its_checkpoint_exactly(stop_at, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "MIN_ENTRIES_TO_GROUP", 0)
     options, seen = ModelOptions(sweeps=55, exact=False), []
