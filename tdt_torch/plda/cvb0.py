@@ -17,7 +17,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import to_fixed_point
+from tdt_torch.devices import pick, to_fixed_point
 from tdt_torch.plda.layout import Block, Parts
 
 
@@ -46,13 +46,13 @@ def collapsed_factor(
 ) -> Tensor:
     """The first factor in training, from `table` = W + η and `totals` = N + Vη.
 
-    A `floor` says that the counts are a prediction. That can overshoot, so W − g + η is held up,
+    A `floor` says that the counts are a forecast. That can overshoot, so W − g + η is held up,
     and it is too rough for one token to matter in N.
     """
     factor, shares, spare = scratch.factor, block.parts, scratch.spare
     _less_own_token(look_up(block, table, factor), block.shares, block, out=factor.whole)
     shared = totals[: block.num_shared, None, None]
-    own = totals.index_select(0, block.own_topics.view(-1)).view_as(block.own_topics)
+    own = pick(totals, block.own_topics)
     if floor is None:
         shared = _less_own_token(shared, shares.shared, block, out=spare.shared)
         own = _less_own_token(own, shares.own, block, out=spare.own)

@@ -26,13 +26,9 @@ def describe_measure(row: pd.Series) -> str:
 
 
 def percent(share: float) -> str:
-    return (
-        "–"
-        if pd.isna(share)
-        else f"{share:.1%}".replace(".0", "")
-        if share < 0.1
-        else f"{share:.0%}"
-    )
+    if pd.isna(share):
+        return "–"
+    return f"{share:.1%}".replace(".0", "") if share < 0.1 else f"{share:.0%}"
 
 
 def _leads(table: pd.DataFrame) -> list[str]:

@@ -14,9 +14,8 @@ from tdt_torch.transcripts.sheets import Sheet, read_sheet
 from tdt_torch.transcripts.spelling import each, fold_label
 from tdt_torch.transcripts.tables import Transcripts
 
-_RESERVED = re.compile(
-    r"other|meaninglesstalk|alltopics|topic\d+"
-)  # folded names of the product's topics
+# Folded names of the product's topics.
+_RESERVED = re.compile(r"other|meaninglesstalk|alltopics|topic\d+")
 
 
 def curate_labels(
@@ -87,8 +86,10 @@ def commonest_spellings(labels: Iterable[str]) -> dict[str, str]:
 def _split_stray_commas(transcripts: Transcripts, known: Container[str]) -> Transcripts:
     """An unknown `Sleep, Work` is a slip for two labels if each is known, or commoner than it."""
     label_sets = transcripts.sessions["labels"]
-    uses = Counter(fold_label(label) for labels in label_sets for label in labels)
-    spelling = commonest_spellings(label for labels in label_sets for label in labels)
+    written = [label for labels in label_sets for label in labels]
+    if not any("," in label for label in written):
+        return transcripts
+    uses, spelling = Counter(map(fold_label, written)), commonest_spellings(written)
     slips = {
         label: [spelling.get(fold_label(part), part.strip()) for part in label.split(",")]
         for key, label in spelling.items()
