@@ -2,7 +2,7 @@
 
 import sys
 
-from tdt_torch.cli import main
+from tdt_torch.commands.cli import main
 
 if __name__ == "__main__":
     main(["train", *sys.argv[1:]])

@@ -17,16 +17,17 @@ import tdt_torch as tdt
 from benchmarks import hard_cases
 from benchmarks.common import Tomotopy, public, row
 from benchmarks.corpora import paper_scale
-from tdt_torch.analysis import assign_topics
 from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.heldout import completion_likelihood
+from tdt_torch.pipeline.analysis import assign_topics
+from tdt_torch.pipeline.preparation import prepare_for
 from tdt_torch.plda.infer import word_given_topic
 from tdt_torch.plda.topics import Topics
 from tdt_torch.reporting.findings import findings
-from tdt_torch.tracking.resampling import Bootstrap
-from tdt_torch.tracking.statistics import find_patterns
+from tdt_torch.statistics.patterns import find_patterns
+from tdt_torch.statistics.resampling import Bootstrap
+from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.tracks import Tracks
-from tdt_torch.training import prepare_for
 
 CORPORA, SEEDS = ("sgd", "topical_chat", "multiwoz"), (0, 1, 2)
 METHODS = {"defaults": [], "the paper's recipe": ["experiment=paper"]}
@@ -55,11 +56,11 @@ def ours(train, overrides, seeds=SEEDS, test=None):
         settings = tdt.load_settings(*overrides, f"seed={seed}")
         model = tdt.train(corpus, settings)
         results.append(
-            scored(corpus, assign_topics(model, corpus.dialogue(model.topics), settings))
+            scored(corpus, assign_topics(model, Dialogue.of(corpus, model.topics), settings))
         )
         if test is not None:
             new = prepare_for(model, tdt.read_transcripts(test))
-            tracks = assign_topics(model, without_labels(new.dialogue(model.topics)), settings)
+            tracks = assign_topics(model, without_labels(Dialogue.of(new, model.topics)), settings)
             results[-1] |= {f"new {key}": value for key, value in scored(new, tracks).items()}
     return pd.DataFrame(results).mean()
 
@@ -69,7 +70,7 @@ def peer_tracks(peer, corpus, new=None):
     labels = sorted(corpus.transcripts.label_kinds)
     shares = peer.label_shares(labels, new)
     if new is None:
-        dialogue = corpus.dialogue(Topics(0, tuple(labels)))
+        dialogue = Dialogue.of(corpus, Topics(0, tuple(labels)))
         allowed = (dialogue.label_slots[:, :, None] == np.arange(len(labels))).any(axis=1)
         shares = (shares + 1e-9) * allowed[dialogue.sessions]
     probability = shares.max(axis=1) / np.maximum(shares.sum(axis=1), 1e-30)
@@ -196,8 +197,8 @@ def shortcut():
         for exact, seed in product((True, False), SEEDS):
             settings = tdt.load_settings("experiment=paper", f"seed={seed}", f"model.exact={exact}")
             model = tdt.train(corpus, settings)
-            tracks = assign_topics(model, corpus.dialogue(model.topics), settings)
-            new = prepare_for(model, test).dialogue(model.topics)
+            tracks = assign_topics(model, Dialogue.of(corpus, model.topics), settings)
+            new = Dialogue.of(prepare_for(model, test), model.topics)
             phi = word_given_topic(model.word_topic, settings.model.eta)
             total, words = completion_likelihood(
                 new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha

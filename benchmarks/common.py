@@ -11,6 +11,7 @@ import numpy as np
 
 from tdt_torch.plda.layout import Documents
 from tdt_torch.plda.topics import Topics
+from tdt_torch.tracking.dialogue import Dialogue
 
 SHARED = Path(os.environ.get("TDT_SHARED", "../shared"))  # public corpora; see docs/accuracy.md
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -47,7 +48,7 @@ def run_python(*arguments, status=0):
 def documents_of(corpus, num_latent=20):
     """The turns that a fit takes, and the number of topics."""
     topics = Topics(num_latent, tuple(sorted(corpus.transcripts.label_kinds)))
-    dialogue = corpus.dialogue(topics)
+    dialogue = Dialogue.of(corpus, topics)
     own_topics = topics.topic_slots(dialogue.label_slots)
     documents = Documents(corpus.bags, dialogue.sessions, own_topics, num_latent)
     return documents.select(np.flatnonzero(corpus.contentful)), len(topics)

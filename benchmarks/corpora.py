@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdt_torch.text.stop_words import STOP_WORDS
+from tdt_torch.text.english import STOP_WORDS
 
 SESSIONS, TURNS, WORDS = 1729, 340_455, 9_000_000
 VOCABULARY, RARE, COMMONEST, LATENT = 14_300, 120_000, 100, 20

@@ -15,7 +15,7 @@ from scipy.sparse import vstack
 import tdt_torch as tdt
 from benchmarks.common import documents_of, row, timed
 from benchmarks.corpora import paper_scale
-from tdt_torch.devices import choose_device
+from tdt_torch.compute.devices import choose_device
 from tdt_torch.plda import memory
 from tdt_torch.plda.fit import EXACT_SWEEPS, fit, start
 from tdt_torch.plda.layout import tuning_for
@@ -59,7 +59,9 @@ def main(device, scale):
     row(torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu", torch.__version__)
     row("a plain copy", f"{peak / 1e9:,.0f} GB/s")
 
-    sweeper = start(documents, num_topics, settings.model, 0, device, tuning_for(device))
+    sweeper = start(
+        documents, num_topics, settings.model, 0, device, tuning_for(device), grouping=True
+    )
     for grouped in (False, True):
         sweeper.advance(20, grouped)  # records the graphs
     for name, grouped in (("exact", False), ("as fitted", True)):

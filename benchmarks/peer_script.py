@@ -20,7 +20,7 @@ from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 from nltk import RegexpTokenizer, UnigramTagger
 
-from tdt_torch.text.stop_words import FILLERS, STOP_WORDS
+from tdt_torch.text.english import FILLERS, STOP_WORDS
 
 CORES = os.cpu_count()
 

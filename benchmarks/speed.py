@@ -19,11 +19,12 @@ import tdt_torch as tdt
 from benchmarks.accuracy import peer_tracks
 from benchmarks.common import CORES, Tomotopy, documents_of, public, row, run_python, timed
 from benchmarks.corpora import paper_scale, saved
-from tdt_torch.analysis import assign_topics
 from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.reference import read_reference
+from tdt_torch.pipeline.analysis import assign_topics
+from tdt_torch.pipeline.preparation import prepare_for
 from tdt_torch.plda.fit import fit
-from tdt_torch.training import prepare_for
+from tdt_torch.tracking.dialogue import Dialogue
 
 CPU = torch.device("cpu")
 PAPER = tdt.load_settings("experiment=paper", "device=cpu")
@@ -72,7 +73,7 @@ def convergence(folder):
     for number in range(1, 151):
         settings = replace(PAPER, model=replace(PAPER.model, sweeps=number))
         ours, model = timed(tdt.train, corpus, settings)
-        labelling, tracks = timed(assign_topics, model, corpus.dialogue(model.topics), settings)
+        labelling, tracks = timed(assign_topics, model, Dialogue.of(corpus, model.topics), settings)
         if agreement(corpus.transcripts, tracks).metrics["accuracy"] >= goal:
             work = f"to accuracy {goal:.3f} on sgd: {number} sweeps against 1,000"
             compare(work, ours + labelling, seconds, "30x")
@@ -108,7 +109,7 @@ def inference(folder):
         peer.train(50)
         unseen = prepare_for(model, new)
         peer.label_shares(model.topics.labels, unseen)
-        ours, _ = timed(assign_topics, model, unseen.dialogue(model.topics), settings)
+        ours, _ = timed(assign_topics, model, Dialogue.of(unseen, model.topics), settings)
         compare(f"{len(new.turns):,} unlabelled turns, {name}", ours, peer.inference, "5x")
 
 
@@ -226,7 +227,9 @@ def commands(folder):
             training,
             command(folder, "train.py", "experiment=paper", *overrides)[0],
             command(folder, "evaluate.py", f"run={run}")[0],
-            run_python("-c", "from tdt_torch.cli import main; main()", "check", *overrides)[0],
+            run_python(
+                "-c", "from tdt_torch.commands.cli import main; main()", "check", *overrides
+            )[0],
         ]
         row(name, *(f"{one:.1f} s" for one in seconds))
 

@@ -20,7 +20,7 @@ hydra:
     dir: sweeps/${now:%Y-%m-%d_%H-%M-%S_%f}
   callbacks:
     sweep:
-      _target_: tdt_torch.cli.SweepWatcher
+      _target_: tdt_torch.commands.cli.MultirunWatcher
   help:
     template: |
       Topic detection and tracking in therapy conversations.

@@ -6,16 +6,16 @@ from typing import Any
 # Imported on first use, so that the commands can report a mistake without waiting for torch.
 _HOMES = {
     "InputError": "errors",
-    "Settings": "settings",
-    "load_settings": "config",
+    "Settings": "pipeline.settings",
+    "load_settings": "commands.config",
     "read_transcripts": "transcripts.read",
-    "prepare": "training",
-    "train": "training",
-    "analyse": "analysis",
-    "cross_validate": "validation",
+    "prepare": "pipeline.preparation",
+    "train": "pipeline.training",
+    "analyse": "pipeline.analysis",
+    "cross_validate": "pipeline.validation",
     "write_results": "reporting.write",
-    "save_model": "model",
-    "load_model": "model",
+    "save_model": "pipeline.model_files",
+    "load_model": "pipeline.model_files",
     "coherence": "evaluation.coherence",
 }
 __all__ = list(_HOMES)

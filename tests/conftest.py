@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tdt_torch.cli import main
+from tdt_torch.commands.cli import main
 
 ROOT = Path(__file__).parent.parent
 CPU = torch.device("cpu")

@@ -18,7 +18,7 @@ GPU, CPU = torch.device("meta"), torch.device("cpu")
 aten = torch.ops.aten
 TAKE_CPU_INDICES = (aten.index, aten.index_put, aten.index_put_)
 WAITS = (aten._local_scalar_dense, aten.item, aten.nonzero)
-CHOOSERS = ("training", "analysis", "validation", "evaluation.coherence")
+CHOOSERS = ("pipeline.training", "pipeline.analysis", "pipeline.validation", "evaluation.coherence")
 
 
 class OnCard(torch.Tensor):

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from tdt_torch.cli import main
-from tdt_torch.config import Config
+from tdt_torch.commands.cli import main
+from tdt_torch.commands.config import Config
 from tests.commands.test_runs import SAMPLE
 from tests.conftest import ROOT, metrics
 
@@ -58,14 +58,28 @@ def test_the_example_experiment(tmp_path):
     assert "Topic 30" in (tmp_path / "run/topics.csv").read_text()
 
 
+def described(text):
+    """The keys in the first column of the tables. After `a.b`, a bare `c` stands for `a.c`."""
+    keys = set()
+    for first, last in re.findall(r"(?m)^\| (.*?) \|(?:.*\|)?(.*)\|$", text):
+        group = ""
+        for name in re.findall(r"`([\w.]+)`", first):
+            group = name.rpartition(".")[0] or group
+            keys.add(name if "." in name or not group else f"{group}.{name}")
+        keys.update(re.findall(r"^ `(data\.\w+)` $", last))  # the table of columns
+    return keys
+
+
+def test_a_word_in_passing_describes_no_setting():
+    text = "The `level` of it.\n| `statistics.unit`, `resamples` | at any `level` |\n| `seed` | x |"
+    assert described(text) == {"statistics.unit", "statistics.resamples", "seed"}
+
+
 def test_every_setting_is_described_and_every_link_leads_somewhere():
     pages = {
         page: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     }
-    text = "".join(pages.values())
-    assert [
-        key for key in Config().flat() if not re.search(rf"[`. ]{key.split('.')[-1]}\b", text)
-    ] == []
+    assert set(Config().flat()) - described("".join(pages.values())) == set()
     for page, content in pages.items():
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", content):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tdt_torch.statistics.transitions import replies
 from tdt_torch.tracking.tracks import Tracks
-from tdt_torch.tracking.transitions import replies
 from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, Transcripts
 
 CALIBRATION_BINS = 10
@@ -32,7 +32,7 @@ def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
     scored = scored if scored.any() else gold >= 0
     truth, found = gold[scored], tracks.label[scored]
 
-    metrics = {"turns": len(truth), **classification(truth, found, num_labels)}
+    metrics = {"turns": len(truth), **classification(truth, found)}
     metrics["calibration_error"] = calibration_error(truth == found, tracks.probability[scored])
     metrics["window_diff"] = window_diff(truth, found, sessions[scored])
 
@@ -60,17 +60,15 @@ def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
     return Agreement(metrics, pd.DataFrame(confusion | {"count": counts}))
 
 
-def classification(truth: np.ndarray, found: np.ndarray, num_labels: int) -> dict[str, float]:
-    in_truth, in_found, hits = (
-        np.bincount(labels, minlength=num_labels)
-        for labels in (truth, found, truth[truth == found])
-    )
-    accuracy, chance = hits.sum() / len(truth), in_truth @ in_found / len(truth) ** 2
-    either = in_truth + in_found
+def classification(truth: np.ndarray, found: np.ndarray) -> dict[str, float]:
+    """Accuracy, macro F1 and Cohen's kappa of the labels found, against the true ones."""
+    from sklearn.metrics import cohen_kappa_score, f1_score  # slow to import
+
+    varied = len(np.union1d(truth, found)) > 1  # with one label in all, kappa is 0 / 0
     return {
-        "accuracy": accuracy,
-        "macro_f1": _mean(2 * hits[either > 0] / either[either > 0]),
-        "kappa": (accuracy - chance) / (1 - chance) if chance < 1 else np.nan,
+        "accuracy": _mean(truth == found),
+        "macro_f1": f1_score(truth, found, average="macro"),
+        "kappa": cohen_kappa_score(truth, found) if varied else np.nan,
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import choose_device
+from tdt_torch.compute.devices import choose_device
 from tdt_torch.errors import require
 from tdt_torch.evaluation.cooccurrence import Cooccurrence
 from tdt_torch.evaluation.options import WINDOWS, CoherenceOptions

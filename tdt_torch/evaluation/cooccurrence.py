@@ -13,13 +13,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import pick
+from tdt_torch.compute.sums import pick
 from tdt_torch.evaluation.options import Window
 
 BATCH_TOKENS = 500_000
 
 
-class Documents(NamedTuple):
+class TokenBatch(NamedTuple):
     words: np.ndarray  # [num_tokens], positions in `Cooccurrence.words`, or -1
     lengths: np.ndarray  # [num_documents]
 
@@ -58,13 +58,13 @@ class Cooccurrence:
         half = self._halves[window]
         return half + half.mT - torch.diag_embed(half.diagonal(dim1=1, dim2=2))
 
-    def encode(self, documents: Iterable[Sequence[str]]) -> Iterator[Documents]:
+    def encode(self, documents: Iterable[Sequence[str]]) -> Iterator[TokenBatch]:
         """Token lists in batches of bounded size."""
         for batch in in_batches(documents):
             words = np.fromiter(map(self.words.get, chain(*batch), repeat(-1)), np.int32)
-            yield Documents(words, np.fromiter(map(len, batch), np.int64))
+            yield TokenBatch(words, np.fromiter(map(len, batch), np.int64))
 
-    def add(self, documents: Documents) -> None:
+    def add(self, documents: TokenBatch) -> None:
         words, lengths = documents.words, documents.lengths[documents.lengths > 0]
         found = self._locate(*(torch.from_numpy(a).to(self._device) for a in (words, lengths)))
         for window, half in self._halves.items():

@@ -16,7 +16,7 @@ SCORED_CELLS = 4_000_000  # at once
 def splits(num_sessions: int, options: HoldoutOptions) -> list[np.ndarray]:
     """For each split, which sessions it holds out. Every seed gets the same ones."""
     positions = np.arange(num_sessions)
-    held = [positions % options.folds == fold for fold in range(options.folds)]
+    held = [positions % options.folds == remainder for remainder in range(options.folds)]
     if options.share:
         held = [np.diff(np.floor(np.arange(num_sessions + 1) * options.share + 1e-9)) > 0]
     require(
@@ -57,10 +57,3 @@ def completion_likelihood(
         chance = (theta * by_word[torch.from_numpy(words)]).sum(dim=1) / theta.sum(dim=1)
         total += float(chance.double().log().cpu().numpy() @ counts)
     return total, float(hidden.sum(dtype=float))
-
-
-def auc(scores: np.ndarray, positive: np.ndarray) -> float:
-    """The chance that a positive scores above a negative; ties count half."""
-    negatives = np.sort(scores[~positive])
-    below = [np.searchsorted(negatives, scores[positive], side) for side in ("left", "right")]
-    return float(np.mean(below) / len(negatives))

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.evaluation.cooccurrence import BATCH_TOKENS, Documents
-from tdt_torch.text.tokens import Tokens, folded_words
-from tdt_torch.transcripts.files import read_text
+from tdt_torch.evaluation.cooccurrence import BATCH_TOKENS, TokenBatch
+from tdt_torch.text.tokens import Tokens, counted_words
+from tdt_torch.transcripts.opening import read_text
 
 # Text files that people save by hand may be in any usual encoding. Larger dumps are UTF-8.
 MAX_UNSTREAMED_BYTES = 10_000_000
@@ -33,7 +33,7 @@ def read_reference(path: str) -> Iterator[list[str]]:
     lone = not Path(path).expanduser().is_dir()
     for file in reference_files(path):
         try:
-            yield from map(folded_words, _documents(file, lone))
+            yield from map(counted_words, _documents(file, lone))
         except (OSError, EOFError, zlib.error, UnicodeError):
             raise InputError(
                 f"{file}: cannot be read as text. Save it as UTF-8, plain or as .gz or .bz2."
@@ -42,14 +42,14 @@ def read_reference(path: str) -> Iterator[list[str]]:
 
 def session_documents(
     tokens: Tokens, session_starts: np.ndarray, words: dict[str, int]
-) -> Iterator[Documents]:
+) -> Iterator[TokenBatch]:
     """Each session as one unfiltered document, in batches."""
     numbers = np.array([words.get(word, -1) for word in tokens.types], np.int32)
     ends = tokens.offsets[session_starts]
     cuts = np.flatnonzero(np.diff(ends // BATCH_TOKENS)) + 1
     for first, last in zip([0, *cuts], [*cuts, len(ends) - 1], strict=True):
         ids = tokens.ids[ends[first] : ends[last]]
-        yield Documents(numbers[ids], np.diff(ends[first : last + 1]))
+        yield TokenBatch(numbers[ids], np.diff(ends[first : last + 1]))
 
 
 def _documents(file: Path, lone: bool) -> Iterator[str]:

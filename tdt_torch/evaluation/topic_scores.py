@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from tdt_torch.evaluation.coherence import score
-from tdt_torch.evaluation.cooccurrence import Cooccurrence, Documents
+from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
 from tdt_torch.evaluation.options import WINDOWS, CoherenceOptions
-from tdt_torch.text.corpus import Vocabulary
+from tdt_torch.text.vocabulary import Vocabulary
 
-Reference = Callable[[Cooccurrence], Iterable[Documents]]
+Reference = Callable[[Cooccurrence], Iterable[TokenBatch]]
 
 
 @dataclass(frozen=True)

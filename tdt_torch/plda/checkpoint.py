@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from tdt_torch.files import atomically
+from tdt_torch.atomic import atomically
+from tdt_torch.compute.shards import num_shards, own_shard, sum_over_shards
 from tdt_torch.plda.layout import Documents
-from tdt_torch.plda.shards import rank, sum_over_shards, world_size
 from tdt_torch.plda.sweeper import Sweeper
 
 
@@ -21,7 +21,7 @@ class Checkpoint:
         self, folder: Path, seconds: float, documents: Documents, settings: object
     ) -> None:
         bags = documents.bags
-        digest = hashlib.sha256(repr((settings, world_size())).encode())
+        digest = hashlib.sha256(repr((settings, num_shards())).encode())
         for array in (
             bags.indptr,
             bags.indices,
@@ -30,7 +30,7 @@ class Checkpoint:
             documents.own_topics,
         ):
             digest.update(array.tobytes())
-        self.path = folder / f"{digest.hexdigest()[:32]}-{rank()}.safetensors"
+        self.path = folder / f"{digest.hexdigest()[:32]}-{own_shard()}.safetensors"
         self.seconds = seconds
         self._last = time.monotonic()
 
@@ -54,8 +54,8 @@ class Checkpoint:
         except (FileNotFoundError, SafetensorError):
             changes = []
         # A kill can fall between two processes' saves. Then all start again.
-        rounds = sweeper.table.new_zeros(world_size())
-        rounds[rank()] = len(changes)
+        rounds = sweeper.table.new_zeros(num_shards())
+        rounds[own_shard()] = len(changes)
         if not (sum_over_shards(rounds) == len(changes)).all() or not changes:
             return []
         with safe_open(self.path, "pt") as state:

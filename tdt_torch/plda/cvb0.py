@@ -17,7 +17,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import pick, to_fixed_point
+from tdt_torch.compute.sums import pick, to_fixed_point
 from tdt_torch.plda.layout import Block, Parts
 
 

@@ -9,12 +9,11 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from tdt_torch.lanes import ONE_LANE, Lanes, lanes_for
+from tdt_torch.compute.lanes import ONE_LANE, Lanes, lanes_for
 from tdt_torch.plda.checkpoint import Checkpoint
 from tdt_torch.plda.layout import Documents, Tuning, pack, plan_blocks, tuning_for
 from tdt_torch.plda.memory import check_memory, place
 from tdt_torch.plda.options import ModelOptions
-from tdt_torch.plda.shards import own_shard, rank
 from tdt_torch.plda.sweeper import Sweeper
 
 log = logging.getLogger(__name__)
@@ -52,12 +51,13 @@ def fit(
     device: torch.device,
     watch: Watch = UNWATCHED,
 ) -> Fit:
+    """Fit `num_topics` topics to the documents. Returns the word-topic counts, on the CPU."""
     num_turns = len(documents.sessions)
     may_group = not options.exact and documents.bags.nnz >= MIN_ENTRIES_TO_GROUP
-    shard, tuning = own_shard(documents), tuning_for(device)
+    shard, tuning = documents.shard(), tuning_for(device)
     check_memory(shard, num_topics, device)
     with lanes_for(device, int(shard.cells.sum())) as lanes:
-        sweeper = start(shard, num_topics, options, seed, device, tuning, lanes)
+        sweeper = start(shard, num_topics, options, seed, device, tuning, lanes, may_group)
         changes: list[float] = []
         checkpoint = None
         if watch.checkpoints:
@@ -70,7 +70,7 @@ def fit(
         if done:
             log.info("Resuming from the checkpoint at sweep %d.", done)
 
-        hidden = not watch.progress or rank() > 0
+        hidden = not watch.progress
         with tqdm(None, "CVB0", options.sweeps, unit="sweep", initial=done, disable=hidden) as bar:
             while done < options.sweeps and not _converged(changes, options.tolerance):
                 sweeps = min(ROUND, options.sweeps - done)
@@ -93,14 +93,18 @@ def start(
     device: torch.device,
     tuning: Tuning,
     lanes: Lanes = ONE_LANE,
+    grouping: bool = False,
 ) -> Sweeper:
+    """Pack the documents into blocks, and return a sweeper at the random start."""
     # Drawn on the CPU, so that every device starts alike.
     generator = torch.Generator().manual_seed(seed)
     noise = torch.rand(num_topics, documents.bags.shape[1], generator=generator)
     word_topic = (options.eta * (1 + noise / 10)).to(device)
     packed = [pack(turns, documents, num_topics) for turns in plan_blocks(documents, tuning)]
     blocks = place(packed, device, tuning, word_topic.numel())
-    return Sweeper(blocks, word_topic, options.alpha, options.eta, tuning.fixed_point, lanes)
+    return Sweeper(
+        blocks, word_topic, options.alpha, options.eta, tuning.fixed_point, lanes, grouping
+    )
 
 
 def _converged(changes: list[float], tolerance: float) -> bool:

@@ -7,7 +7,7 @@ import torch
 from scipy.sparse import csr_array, vstack
 from torch import Tensor
 
-from tdt_torch.lanes import lanes_for
+from tdt_torch.compute.lanes import lanes_for
 from tdt_torch.plda import cvb0
 from tdt_torch.plda.layout import (
     Block,

@@ -15,6 +15,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from tdt_torch.compute.shards import in_own_shard, num_shards
+
 
 class Tuning(NamedTuple):
     block_cells: int  # the most in one block
@@ -39,6 +41,13 @@ class Documents:
 
     def select(self, turns: np.ndarray) -> "Documents":
         return Documents(self.bags[turns], self.sessions[turns], self.own_topics, self.num_shared)
+
+    def shard(self) -> "Documents":
+        """The turns that this process fits, where several share the work."""
+        if num_shards() == 1:
+            return self
+        own = in_own_shard(np.bincount(self.sessions, self.cells))
+        return self.select(np.flatnonzero(own[self.sessions]))
 
     @cached_property
     def widths(self) -> np.ndarray:

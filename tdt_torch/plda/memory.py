@@ -1,13 +1,11 @@
 """Where the blocks live: on the card while they fit, and else on the host."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import psutil
 import torch
 
+from tdt_torch.compute.devices import free_on_card, free_on_host
 from tdt_torch.errors import require
 from tdt_torch.plda.layout import Block, Documents, Tuning
 
@@ -15,7 +13,6 @@ from tdt_torch.plda.layout import Block, Documents, Tuning
 CELL_BYTES, ENTRY_BYTES, TABLE_BYTES = 6, 28, 40
 # The update's temporaries for one cell, once for eager sweeps and once for the CUDA graph.
 SCRATCH_BYTES = 48
-CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_memory(documents: Documents, num_topics: int, device: torch.device) -> None:
@@ -24,27 +21,12 @@ def check_memory(documents: Documents, num_topics: int, device: torch.device) ->
         + ENTRY_BYTES * documents.bags.nnz
         + TABLE_BYTES * num_topics * documents.bags.shape[1]
     )
-    available = _free_on_host() + free_on_card(device)
+    available = free_on_host() + free_on_card(device)
     require(
         needed <= available,
         f"This fit needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is "
         "free. Lower model.latent_topics, or spread the fit over machines with torchrun.",
     )
-
-
-def _free_on_host() -> int:
-    """This process's part of it, within a container's limit."""
-    free = psutil.virtual_memory().available
-    if CGROUP_LIMIT.exists() and (limit := CGROUP_LIMIT.read_text().strip()).isdigit():
-        free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return free // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-
-
-def free_on_card(device: torch.device) -> int:
-    if device.type != "cuda":
-        return 0
-    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    return torch.cuda.mem_get_info(device)[0] + cached
 
 
 def place(

@@ -14,11 +14,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import FIXED_POINT
-from tdt_torch.lanes import ONE_LANE, Lanes
+from tdt_torch.compute.lanes import ONE_LANE, Lanes
+from tdt_torch.compute.shards import num_shards, sum_over_shards
+from tdt_torch.compute.sums import FIXED_POINT
 from tdt_torch.plda import cvb0
 from tdt_torch.plda.layout import Block
-from tdt_torch.plda.shards import sum_over_shards, world_size
 
 GROUPS = (3, 3, 4)  # their sizes, in turn; larger ones stray from the exact fit
 # A slow drift keeps its pace if (1 + CORRECTION) / (1 − MOMENTUM) is about the size of a group.
@@ -27,9 +27,11 @@ MOMENTUM, CORRECTION = 0.32, 0.95
 
 
 class Sweeper:
-    """A fit under way. Nothing here waits for the device, unless blocks have to visit it.
+    """A fit under way: the blocks' shares, and the word-topic table that they add up to.
 
-    Those that are not on the table's device do, one at a time.
+    A sweep only queues work on a GPU and never waits for it. The exception is a corpus too large
+    for the card: its remaining blocks stay on the host, and are copied over and back one by one.
+    Only a sweeper made with `grouping` keeps the forecast that grouped sweeps need.
     """
 
     def __init__(
@@ -40,12 +42,13 @@ class Sweeper:
         eta: float,
         fixed_point: bool,
         lanes: Lanes = ONE_LANE,
+        grouping: bool = False,
     ) -> None:
         self.blocks, self._alpha, self._eta, self._lanes = blocks, alpha, eta, lanes
         self._prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
         self._prior[-1:].zero_()
         self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
-        self.forecast = self.table.clone()
+        self.forecast = self.table.clone() if grouping else None
         # The sum of how far each turn's topic proportions moved in the last sweep measured.
         self.movement = self.table.new_zeros(())
         dtype = torch.int64 if fixed_point else self.table.dtype
@@ -58,7 +61,7 @@ class Sweeper:
             for lane, memory in enumerate(memories)
         ]
         resident = all(block.shares.is_cuda for block in blocks)
-        recordable = self.table.is_cuda and resident and world_size() == 1
+        recordable = self.table.is_cuda and resident and num_shards() == 1
         # torch's default stream for recording belongs to whichever GPU was used first.
         self._stream = torch.cuda.Stream(self.table.device) if recordable else None
         self._graphs: dict[tuple[int, bool], torch.cuda.CUDAGraph] = {}
@@ -71,10 +74,11 @@ class Sweeper:
     def state(self) -> dict[str, Tensor]:
         """All that the next sweep depends on."""
         shares = {f"shares.{at}": block.shares for at, block in enumerate(self.blocks)}
-        return shares | {"table": self.table, "forecast": self.forecast}
+        forecast = {} if self.forecast is None else {"forecast": self.forecast}
+        return shares | forecast | {"table": self.table}
 
     def advance(self, sweeps: int, grouped: bool) -> None:
-        """The last step also measures the movement."""
+        """Run that many sweeps, exact or grouped. The last step also measures the movement."""
         cycles = sweeps // sum(GROUPS) if grouped else 0
         steps = GROUPS * cycles + (1,) * (sweeps - cycles * sum(GROUPS))
         for number, updates in enumerate(steps, 1):
@@ -88,6 +92,7 @@ class Sweeper:
     def step(self, updates: int = 1, measure: bool = False) -> None:
         """One exact sweep, or a group of `updates`. All is in place, so that it can be replayed."""
         table = self.forecast if updates > 1 else self.table
+        assert table is not None, "Grouped sweeps need a sweeper made with `grouping`."
         totals = table.sum(dim=1)
         if updates > 1:
             totals.clamp_(min=self._eta * table.shape[1])  # a dying topic's forecast overshoots
@@ -100,9 +105,11 @@ class Sweeper:
         counts, *others = self._counts
         for other in others:
             counts += other
-        torch.lerp(table, self.table, MOMENTUM / (MOMENTUM + CORRECTION), out=self.forecast)
+        if self.forecast is not None:
+            torch.lerp(table, self.table, MOMENTUM / (MOMENTUM + CORRECTION), out=self.forecast)
         torch.add(self._prior, sum_over_shards(counts), alpha=self._unit, out=self.table)
-        self.forecast.lerp_(self.table, 1 + MOMENTUM + CORRECTION)
+        if self.forecast is not None:
+            self.forecast.lerp_(self.table, 1 + MOMENTUM + CORRECTION)
 
     @torch.inference_mode()
     def _lane(

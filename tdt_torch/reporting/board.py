@@ -7,8 +7,8 @@ from typing import Any
 from tensorboard.compat.proto.summary_pb2 import Summary
 from torch.utils.tensorboard import SummaryWriter
 
+from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.drawing import Picture
-from tdt_torch.reporting.results import Results
 
 CHARTED_TOPICS = 100  # each gets a chart of its own; the table has them all
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
+from tdt_torch.pipeline.results import Results
 from tdt_torch.plda.topics import Topics
 from tdt_torch.reporting.drawing import (
     BLUE,
@@ -19,10 +20,9 @@ from tdt_torch.reporting.drawing import (
     short,
 )
 from tdt_torch.reporting.heatmaps import MAX_TOPICS, heatmaps
-from tdt_torch.reporting.privacy import session_titles
-from tdt_torch.reporting.results import Results
-from tdt_torch.tracking.leading import ALL_TOPICS
-from tdt_torch.tracking.statistics import Statistics
+from tdt_torch.statistics.leading import ALL_TOPICS
+from tdt_torch.statistics.patterns import Statistics
+from tdt_torch.text.privacy import session_titles
 from tdt_torch.transcripts.tables import ROLES
 
 LEADING_TOPICS = 5
@@ -34,7 +34,7 @@ MEASURES = {
 
 
 def draw(results: Results) -> dict[str, Picture]:
-    """Without statistics, as in a sweep's job: the heatmaps alone, and no PDF."""
+    """Without statistics, as in a multirun's job: the heatmaps alone, and no PDF."""
     with house_style():
         return {name: render(figure, bool(results.statistics)) for name, figure in _all(results)}
 

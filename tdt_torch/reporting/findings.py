@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from tdt_torch.tracking.leading import ALL_TOPICS
-from tdt_torch.tracking.statistics import Statistics
+from tdt_torch.statistics.leading import ALL_TOPICS
+from tdt_torch.statistics.patterns import Statistics
 
 MOST_OF_A_KIND = 3
 MEASURES = {

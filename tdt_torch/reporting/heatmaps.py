@@ -8,9 +8,9 @@ from matplotlib import colormaps
 from matplotlib.colors import Colormap, ListedColormap, Normalize, SymLogNorm
 from matplotlib.figure import Figure
 
+from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.drawing import canvas, name_rows, room_for, short
-from tdt_torch.reporting.results import Results
-from tdt_torch.tracking.transitions import DIRECTIONS
+from tdt_torch.statistics.transitions import DIRECTIONS
 
 MAX_TOPICS = 40
 MAX_WITH_COUNTS = 14  # beyond this, numbers in the cells would be too small to read

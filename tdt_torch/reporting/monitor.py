@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
-from tdt_torch.evaluation.cooccurrence import Cooccurrence, Documents
+from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
 from tdt_torch.evaluation.options import CoherenceOptions
 from tdt_torch.evaluation.reference import session_documents
 from tdt_torch.evaluation.topic_scores import score_topics, top_words
 from tdt_torch.plda.fit import Fit
-from tdt_torch.text.corpus import Vocabulary
 from tdt_torch.text.tokens import Tokens
+from tdt_torch.text.vocabulary import Vocabulary
 
 MONITORED_TOKENS = 200_000  # the first sessions are enough to show the trend
 
@@ -26,7 +26,7 @@ def log_round(
 ) -> None:
     starts = session_starts[: 1 + tokens.offsets[session_starts].searchsorted(MONITORED_TOKENS)]
 
-    def reference(counter: Cooccurrence) -> Iterable[Documents]:
+    def reference(counter: Cooccurrence) -> Iterable[TokenBatch]:
         return session_documents(tokens, starts, counter.words)
 
     writer.add_scalar("training/change", fit.changes[-1], fit.sweeps)

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.drawing import Picture
 from tdt_torch.reporting.findings import describe_measure, findings, percent
-from tdt_torch.reporting.privacy import session_titles
-from tdt_torch.reporting.results import Results
-from tdt_torch.tracking.leading import ALL_TOPICS
-from tdt_torch.tracking.statistics import Statistics
+from tdt_torch.statistics.leading import ALL_TOPICS
+from tdt_torch.statistics.patterns import Statistics
+from tdt_torch.text.privacy import session_titles
 from tdt_torch.tracking.tracks import largest_in_rows
 from tdt_torch.transcripts.tables import ROLES
 

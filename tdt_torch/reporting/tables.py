@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tdt_torch.reporting.results import Results
-from tdt_torch.tracking.transitions import difference, topic_shares
+from tdt_torch.pipeline.results import Results
+from tdt_torch.statistics.transitions import difference, topic_shares
 
 RANKED_LABELS = 50  # for each session
 

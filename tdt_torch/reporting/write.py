@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
+from tdt_torch.atomic import atomically
+from tdt_torch.csv_files import write_csv
 from tdt_torch.errors import require
-from tdt_torch.files import atomically
+from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.board import log_results
-from tdt_torch.reporting.csv_files import write_csv
 from tdt_torch.reporting.figures import draw
 from tdt_torch.reporting.report import render_report
-from tdt_torch.reporting.results import Results
 from tdt_torch.reporting.tables import tables
 from tdt_torch.stopwatch import Stopwatch
 

@@ -1,86 +1,47 @@
-"""Tokens to a vocabulary and a sparse table of turns by words."""
+"""Transcripts as the models see them: counted words, with curated labels."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tdt_torch.errors import require
-from tdt_torch.text import stop_words
-from tdt_torch.text.lexicon import tag
-from tdt_torch.text.names import likely_names
-from tdt_torch.text.options import PARTS_OF_SPEECH, TextOptions
-from tdt_torch.text.tokens import Tokens, fold
+from tdt_torch.text.options import TextOptions
+from tdt_torch.text.tokens import Tokens
+from tdt_torch.text.vocabulary import Vocabulary
+from tdt_torch.transcripts.options import LabelOptions
+from tdt_torch.transcripts.tables import Transcripts
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    words: list[str]  # commonest first
-    hidden: np.ndarray  # [num_words], likely names, which no listing shows
-    removed: dict[str, list[str]]  # by the reason
+class Corpus:
+    """What `prepare` returns. It keeps the options that shaped it, for a model to save."""
 
+    transcripts: Transcripts
+    label_options: LabelOptions
+    text_options: TextOptions
+    label_renames: dict[str, str]
+    tokens: Tokens
+    vocabulary: Vocabulary
+    bags: csr_array  # [num_turns, num_words]
+    contentful: np.ndarray  # [num_turns], whether enough words are left to be about something
 
-def choose_vocabulary(
-    tokens: Tokens, options: TextOptions, speakers: Iterable[str] = ()
-) -> Vocabulary:
-    reasons = _reasons_to_remove(tokens.types, options)
-    candidates = np.flatnonzero(reasons == "")
-    bags = count_words(tokens, [tokens.types[position] for position in candidates])
-    turns_with = np.bincount(bags.indices, minlength=len(candidates))
-    reasons[candidates[turns_with < options.min_turns]] = "rare"
-
-    frequency = dict(zip(candidates.tolist(), bags.sum(axis=0).tolist(), strict=True))
-    ranked = sorted(
-        np.flatnonzero(reasons == "").tolist(), key=lambda at: (-frequency[at], tokens.types[at])
-    )
-    reasons[ranked[: options.drop_commonest]] = "commonest"
-    kept = np.array(ranked[options.drop_commonest :], int)
-    require(
-        len(kept) > 0,
-        f"No word is left after filtering ({len(tokens.types):,} distinct words were read). "
-        "Give more transcripts, or lower text.min_turns and text.drop_commonest.",
-    )
-
-    types = np.array(tokens.types, object)
-    removed = {why: sorted(types[reasons == why]) for why in sorted(set(reasons) - {""})}
-    hidden = np.zeros(len(kept), bool)
-    if options.hide_names:
-        hidden = likely_names(tokens, kept, speakers, options.not_names)
-    return Vocabulary(types[kept].tolist(), hidden, removed)
-
-
-def count_words(tokens: Tokens, words: list[str]) -> csr_array:
-    """The bags of words, [num_turns, num_words]. Other words are left out."""
-    column_of = {word: column for column, word in enumerate(words)}
-    columns = np.array([column_of.get(word, -1) for word in tokens.types], np.int32)[tokens.ids]
-    kept = np.flatnonzero(columns >= 0)
-    starts = np.searchsorted(kept, tokens.offsets).astype(np.int32)
-    bags = csr_array(
-        (np.ones(len(kept), np.float32), columns[kept], starts), shape=(len(starts) - 1, len(words))
-    )
-    bags.sum_duplicates()
-    return bags
-
-
-def _reasons_to_remove(types: list[str], options: TextOptions) -> np.ndarray:
-    """Why each word goes, whatever its frequency; "" where it stays."""
-    wanted_tags = {PARTS_OF_SPEECH[part] for part in options.parts_of_speech}
-    extra = {fold(word) for word in options.extra_stop_words}
-
-    def reason(word: str, penn_tag: str | None) -> str:
-        if options.drop_fillers and stop_words.is_filler(word):
-            return "filler"
-        if word in extra or (options.drop_stop_words and stop_words.is_stop_word(word)):
-            return "stop word"
-        if options.drop_light_words and word in stop_words.LIGHT_WORDS:
-            return "light word"
-        if options.drop_numbers and stop_words.is_number(word):
-            return "number"
-        if len(word) < options.min_letters:
-            return "short"
-        if penn_tag is None:
-            return "" if options.keep_unknown else "unknown"
-        return "part of speech" if wanted_tags and penn_tag[:2] not in wanted_tags else ""
-
-    return np.array(list(map(reason, types, tag(types))), object)
+    def part(self, sessions: np.ndarray, words: np.ndarray) -> "Corpus":
+        """The marked sessions in the numbered words, to train or track on. `tokens` is uncut."""
+        whole = self.transcripts
+        kept = sessions[whole.turns["session"]]
+        turns = whole.turns[kept].reset_index(drop=True)
+        turns["session"] = (sessions.cumsum() - 1)[turns["session"]]
+        vocabulary = replace(
+            self.vocabulary,
+            words=[self.vocabulary.words[word] for word in words],
+            hidden=self.vocabulary.hidden[words],
+        )
+        return replace(
+            self,
+            transcripts=replace(
+                whole, turns=turns, sessions=whole.sessions[sessions].reset_index(drop=True)
+            ),
+            vocabulary=vocabulary,
+            bags=self.bags[kept][:, words],
+            contentful=self.contentful[kept],
+        )

@@ -8,8 +8,8 @@ from importlib import import_module
 
 import numpy as np
 
-from tdt_torch.text.lexicon import lexicon
-from tdt_torch.text.tokens import TITLES, Tokens, fold, folded_words
+from tdt_torch.text.english import lexicon
+from tdt_torch.text.tokens import TITLES, Tokens, counted_form, counted_words
 
 ENGLISH = ("en_US", "en_GB", "en_IE", "en_NZ")
 CAPITALISED_NON_NAMES = """
@@ -36,7 +36,7 @@ def likely_names(
     Capitals decide where the text has any. Where it has none, lists of names do.
     """
     spoken = speaker_words(speakers)
-    allowed = {*CAPITALISED_NON_NAMES.split(), *map(fold, not_names)}
+    allowed = {*CAPITALISED_NON_NAMES.split(), *map(counted_form, not_names)}
 
     def is_name(position: int) -> bool:
         word = tokens.types[position]
@@ -59,7 +59,7 @@ def likely_names(
 
 def name_parts(text: str) -> set[str]:
     """The words of "Dr. Ann Lee" or "ann_lee2"."""
-    return {part for part in folded_words(re.sub(r"[\d_]", " ", text)) if len(part) > 1}
+    return {part for part in counted_words(re.sub(r"[\d_]", " ", text)) if len(part) > 1}
 
 
 def speaker_words(speakers: Iterable[str]) -> set[str]:

@@ -10,6 +10,8 @@ from itertools import chain, count
 
 import numpy as np
 
+from tdt_torch.text.language import Language
+
 # \w leaves out combining accents and the vowel signs of Hebrew, Arabic and the Indic scripts.
 LETTER = r"[\w\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0eff]"
 WORD = rf"{LETTER}+(?:'{LETTER}+)*"
@@ -47,18 +49,26 @@ def _normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("´", "'")).replace("’", "'").replace("‘", "'")
 
 
-def fold(word: str) -> str:
+def counted_form(word: str) -> str:
     """The form in which a word is counted: "Son's" is "son"."""
     return _normalise(word).lower().removesuffix("'s")
 
 
-def folded_words(text: str) -> list[str]:
+def counted_words(text: str) -> list[str]:
     """Every word of a text, in the form in which it is counted."""
     return _tokenizer(WORD)(POSSESSIVE.sub("", _normalise(text).lower()))
 
 
-def tokenise(texts: Sequence[str], drop_notes: bool = True) -> Tokens:
-    """Text is cut at spaces first, so that the tokenizer sees each distinct piece only once."""
+def split_words(piece: str) -> list[str]:
+    """The words and sentence marks in a piece of text, in a script that spaces its words."""
+    return _tokenizer(f"{WORD}|[{SENTENCE_END}]")(piece)
+
+
+def tokenise(texts: Sequence[str], language: Language, drop_notes: bool = True) -> Tokens:
+    """Cut each turn's text into words, leaving out transcribers' notes if asked to.
+
+    Text is cut at spaces first, so that the language's tokenizer sees each distinct piece once.
+    """
     piece_ids: dict[str, int] = defaultdict(count().__next__)
     turn_end = piece_ids[TURN_END]
     batches = []
@@ -70,30 +80,31 @@ def tokenise(texts: Sequence[str], drop_notes: bool = True) -> Tokens:
         pieces = f" {TURN_END} ".join([*batch, ""]).split()
         batches.append(np.fromiter(map(piece_ids.__getitem__, pieces), np.int32, len(pieces)))
 
-    split = _tokenizer(f"{WORD}|[{SENTENCE_END}]")
     form_ids: dict[str, int] = defaultdict(count().__next__)
-    split_pieces = list(map(split, map(_normalise, piece_ids)))
+    split_pieces = list(map(language.split_words, map(_normalise, piece_ids)))
     forms = np.fromiter(map(form_ids.__getitem__, chain.from_iterable(split_pieces)), np.int32)
     sizes = np.fromiter(map(len, split_pieces), np.int32)
     ends = sizes.cumsum(dtype=np.int32)
 
-    def unfolded(pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def written_forms(pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The batch's written forms, and how many each turn has."""
         stops = sizes[pieces].cumsum(dtype=np.int32)
         at = np.arange(stops[-1], dtype=np.int32) + np.repeat(ends[pieces] - stops, sizes[pieces])
         return forms[at], np.diff(stops[pieces == turn_end], prepend=0)
 
-    return _fold_forms(list(form_ids), map(unfolded, batches))
+    return _merge_forms(list(form_ids), map(written_forms, batches))
 
 
 def _has_bracket(text: str) -> bool:
     return "[" in text or "(" in text or "<" in text or "{" in text
 
 
-def _fold_forms(forms: list[str], batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Tokens:
+def _merge_forms(forms: list[str], batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Tokens:
     """Merge the written forms of each word and drop the punctuation, noting how capitals fell."""
     type_ids: dict[str, int] = defaultdict(count().__next__)
-    type_of = np.array([-1 if f in SENTENCE_END else type_ids[fold(f)] for f in forms], np.int32)
+    type_of = np.array(
+        [-1 if f in SENTENCE_END else type_ids[counted_form(f)] for f in forms], np.int32
+    )
     is_lower = np.array([form.islower() for form in forms], bool)
     is_capital = np.array([form[0].isupper() and not form.isupper() for form in forms], bool)
     is_title = np.array([form.lower() in TITLES for form in forms], bool)

@@ -1,1 +1,1 @@
-"""A topic for each turn, and how topics pass between the speakers."""
+"""A corpus and a topic model in; a topic for each turn out."""

@@ -10,7 +10,9 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from tdt_torch.devices import SparseRows
+from tdt_torch.compute.sums import SparseRows
+from tdt_torch.plda.topics import Topics
+from tdt_torch.text.corpus import Corpus
 from tdt_torch.transcripts.tables import ROLES
 
 NUM_KINDS = 2 * len(ROLES)  # of turn: each role's, without content and with
@@ -24,14 +26,18 @@ class Dialogue:
 
     bags: csr_array  # [num_turns, num_words]
     sessions: np.ndarray  # [num_turns]
+    starts: np.ndarray  # [num_sessions + 1], where each session's turns begin
     roles: np.ndarray  # [num_turns]
     contentful: np.ndarray  # [num_turns], false for back-channels and other Meaningless talk
     label_slots: np.ndarray  # [num_sessions, most labels], padded with -1
 
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """[num_sessions + 1], where each session's turns begin."""
-        return np.searchsorted(self.sessions, np.arange(len(self.label_slots) + 1))
+    @classmethod
+    def of(cls, corpus: Corpus, topics: Topics) -> "Dialogue":
+        """The corpus's turns, with its sessions' labels numbered as in `topics`."""
+        transcripts = corpus.transcripts
+        sessions, roles = (transcripts.turns[c].to_numpy(np.int64) for c in ("session", "role"))
+        slots = topics.label_slots(transcripts.sessions["labels"])
+        return cls(corpus.bags, sessions, transcripts.starts, roles, corpus.contentful, slots)
 
     @property
     def labelled(self) -> np.ndarray:

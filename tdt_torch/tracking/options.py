@@ -1,4 +1,4 @@
-"""Settings of the tracker (`tracking.*`) and of the statistics (`statistics.*`)."""
+"""Settings of the tracker (`tracking.*`)."""
 
 from dataclasses import dataclass
 
@@ -16,16 +16,3 @@ class TrackingOptions:
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"tracking.method must be {' or '.join(METHODS)}.")
         require(self.rounds >= 1, "tracking.rounds must be 1 or more.")
-
-
-@dataclass(frozen=True)
-class StatisticsOptions:
-    resamples: int = 1000
-    unit: str | None = None  # a metadata column, such as the therapist; unset, the session
-    level: float = 0.05  # of the tests; intervals cover 1 - level
-
-    def __post_init__(self) -> None:
-        require(
-            100 <= self.resamples <= 100_000, "statistics.resamples must be from 100 to 100,000."
-        )
-        require(0 < self.level < 0.5, "statistics.level must be between 0 and 0.5.")

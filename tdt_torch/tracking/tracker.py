@@ -13,8 +13,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from tdt_torch.lanes import lanes_for
-from tdt_torch.plda.memory import free_on_card
+from tdt_torch.compute.devices import free_on_card
+from tdt_torch.compute.lanes import lanes_for
 from tdt_torch.plda.topics import Topics
 from tdt_torch.tracking.chain import Chain, forward_backward, sample
 from tdt_torch.tracking.dialogue import Batch, Dialogue, batches

@@ -20,8 +20,8 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
-from tdt_torch.devices import add_at, pick
-from tdt_torch.lanes import ONE_LANE, Lanes
+from tdt_torch.compute.lanes import ONE_LANE, Lanes
+from tdt_torch.compute.sums import add_at, pick
 from tdt_torch.tracking.dialogue import Batch
 
 STRENGTHS = (30.0, 100.0, 300.0, 1000.0, 3000.0)  # candidates for μ

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.transcripts import files
+from tdt_torch.transcripts import opening
+from tdt_torch.transcripts.file_turns import Reading, Session
 from tdt_torch.transcripts.labels import commonest_spellings
-from tdt_torch.transcripts.reading import Reading, Session
 from tdt_torch.transcripts.roles import UNKNOWN, assign_roles, personal_names, request_roles
 from tdt_torch.transcripts.session_tables import SessionIndex
 from tdt_torch.transcripts.spelling import fold, fold_label, fold_session, tidy
@@ -78,11 +78,11 @@ def _session_names(study: Study) -> list[str]:
     # Zoom gives every meeting's transcript the same name, in a folder of its own.
     folders: dict[str, set[Path]] = defaultdict(set)
     for path in study.readings:
-        folders[files.stem(path)].add(path.parent)
+        folders[opening.stem(path)].add(path.parent)
     names = []
     sources: dict[str, str] = {}
     for path, readings in study.readings.items():
-        stem = files.stem(path)
+        stem = opening.stem(path)
         if len(folders[stem]) > 1:
             stem = (path.parent.relative_to(study.root) / stem).as_posix()
         stem = tidy(stem.encode(errors="replace").decode())
@@ -125,7 +125,7 @@ def _attach_tables(study: Study, sessions: list[Session], names: list[str]) -> l
             InputError(f"{' and '.join(labelled)} each hold labels. Choose one with data.labels.")
         )
     index = SessionIndex(names)
-    pdfs = {fold_session(p.stem): p for p in study.skipped if files.ending(p) == ".pdf"}
+    pdfs = {fold_session(p.stem): p for p in study.skipped if opening.ending(p) == ".pdf"}
     unmatched = []
     for source, rows in tables.items():
         matched: dict[int, str] = {}
@@ -160,9 +160,9 @@ def _attach_tables(study: Study, sessions: list[Session], names: list[str]) -> l
 def _check_turn_lengths(reading: Reading) -> None:
     lengths = np.fromiter(map(len, reading.text), dtype=int)
     require(
-        lengths.max() <= files.MAX_TURN_CHARACTERS,
+        lengths.max() <= opening.MAX_TURN_CHARACTERS,
         f"{reading.source}, {reading.unit} {reading.line[lengths.argmax()]}: a turn is over the "
-        f"limit of {files.MAX_TURN_CHARACTERS:,} characters. Check that its speakers are marked.",
+        f"limit of {opening.MAX_TURN_CHARACTERS:,} characters. Check that its speakers are marked.",
     )
 
 

@@ -6,17 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.transcripts import files, sheets
+from tdt_torch.transcripts import opening, sheets
 from tdt_torch.transcripts.formats import turn_table
 from tdt_torch.transcripts.join import join
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.roles import RolesNeeded
-from tdt_torch.transcripts.study import (
-    data_path,
-    named_tables,
-    read_study,
-    start_study,
-)
+from tdt_torch.transcripts.study import data_path, named_tables, read_study, start_study
 from tdt_torch.transcripts.tables import Transcripts
 
 _DEFAULTS = DataOptions()
@@ -47,5 +42,5 @@ def read_transcripts(
 
 def input_files(options: DataOptions) -> list[Path]:
     """Every file whose content or name can change the turns, labels or roles."""
-    paths, _ = files.list_files(data_path(options))
+    paths, _ = opening.list_files(data_path(options))
     return list(dict.fromkeys([*paths, *named_tables(options).values()]))

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tdt_torch.csv_files import csv_text, from_spreadsheet_text
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts.session_tables import SessionIndex
 from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import is_anonymous, speaker_key, usual_role
-from tdt_torch.transcripts.spelling import fold, from_spreadsheet_text, spreadsheet_column
+from tdt_torch.transcripts.spelling import fold
 from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, THIRD_PARTY
 
 UNKNOWN = -1
@@ -29,7 +30,7 @@ class RolesNeeded(InputError):
         self.table = table
 
     def __reduce__(self) -> tuple[type, tuple[str, pd.DataFrame]]:
-        return RolesNeeded, (str(self), self.table)  # a sweep's workers send errors home
+        return RolesNeeded, (str(self), self.table)  # a multirun's workers send errors home
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,7 @@ def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole])
 
 def write_roles_request(error: RolesNeeded, folder: Path | None = None) -> Path:
     """Write the table to fill in as roles.csv, or roles-2.csv and so on, in the current folder."""
-    table = error.table.apply(spreadsheet_column)
-    content = table.to_csv(index=False).encode("utf-8-sig")  # Excel needs the mark
+    content = "".join(csv_text(error.table)).encode("utf-8-sig")  # Excel needs the mark
     folder = folder or Path.cwd()
     numbers = count(1)
     while True:

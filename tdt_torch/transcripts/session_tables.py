@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
+from tdt_torch.transcripts.file_turns import Session
 from tdt_torch.transcripts.options import DataOptions
-from tdt_torch.transcripts.reading import Session
 from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.spelling import each, fold_label, fold_session, tidy
 

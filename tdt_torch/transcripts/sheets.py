@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.transcripts import files
+from tdt_torch.transcripts import opening
 from tdt_torch.transcripts.columns import Header
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.spelling import each, tidy
@@ -54,9 +54,9 @@ class Sheet:
 
 def read_sheets(path: Path, options: DataOptions) -> list[Sheet | None]:
     """A file's tables, with None for each that has no known header."""
-    if files.ending(path) == ".xlsx":
+    if opening.ending(path) == ".xlsx":
         return _from_workbook(path, options)
-    return [from_text(files.read_text(path), str(path), options)]
+    return [from_text(opening.read_text(path), str(path), options)]
 
 
 def read_sheet(path: Path, options: DataOptions, kind: str, columns: str) -> Sheet:
@@ -147,7 +147,7 @@ def _from_workbook(path: Path, options: DataOptions) -> list[Sheet | None]:
     import openpyxl
 
     grids = {}
-    with files.opening_office(path), path.open("rb") as file, warnings.catch_warnings():
+    with opening.checked_office(path), path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and validation, which are not read
         for page in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
             page.reset_dimensions()  # some programs state too small a range

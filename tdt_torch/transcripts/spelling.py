@@ -1,4 +1,4 @@
-"""When two spellings are one thing: names, session ids, times, and text in a spreadsheet."""
+"""When two spellings are one thing: names, session ids and times."""
 
 import math
 import re
@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 
 _PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--", "\u200b\u200e\u200f\ufeff\u00ad")
-# Apostrophes count too, so that text which already starts with one comes back unchanged.
-_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _FILE_ENDING = re.compile(
     r"([._ ]transcript|_otter[._]ai)?(\.(txt|docx?|vtt|srt|csv|tsv|xlsx|jsonl?|html?|pdf)(\.gz)?)?$"
 )
@@ -58,22 +56,3 @@ def each(cells: np.ndarray, convert: Callable[[str], Any], dtype: type = object)
     """Convert a column, calling `convert` once for each distinct cell."""
     codes, distinct = pd.factorize(cells)
     return np.array([convert(cell) for cell in distinct], dtype=dtype)[codes]
-
-
-def spreadsheet_text(value: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if _FORMULA.match(value) else value
-
-
-def spreadsheet_column(values: pd.Series) -> pd.Series:
-    """`spreadsheet_text` for a whole column. Numbers and missing values stay as they are."""
-    risky = [text for text in values.unique() if isinstance(text, str) and _FORMULA.match(text)]
-    if not risky:
-        return values
-    values = values.astype(object)
-    return values.mask(values.isin(risky), values.map({t: spreadsheet_text(t) for t in risky}))
-
-
-def from_spreadsheet_text(cell: str) -> str:
-    """Undo `spreadsheet_text`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.transcripts import files, sheets
+from tdt_torch.transcripts import opening, sheets
+from tdt_torch.transcripts.file_turns import Reading, Session
 from tdt_torch.transcripts.formats import (
     alexander_street,
     captions,
-    dialogue,
     json_files,
     otter,
     turn_table,
+    typed,
     word,
 )
 from tdt_torch.transcripts.options import DataOptions
-from tdt_torch.transcripts.reading import Reading, Session
 from tdt_torch.transcripts.roles import SPEECH, GivenRole, read_roles
 from tdt_torch.transcripts.session_tables import read_session_table
 from tdt_torch.transcripts.sheets import Sheet
@@ -35,7 +35,7 @@ class Study:
     readings: dict[Path, list[Reading]] = field(default_factory=dict)
     session_tables: dict[str, list[Session]] = field(default_factory=dict)  # by source
     roles: list[GivenRole] = field(default_factory=list)
-    known: dict[str, bool] = field(default_factory=dict)  # see dialogue.Known
+    known: dict[str, bool] = field(default_factory=dict)  # see typed.Known
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
     settings_met: frozenset[str] = frozenset()  # by the session tables
     problems: list[InputError] = field(default_factory=list)
@@ -86,12 +86,12 @@ def start_study(root: Path, options: DataOptions) -> Study:
 def read_study(options: DataOptions) -> Study:
     root = data_path(options)
     study = start_study(root, options)
-    paths, study.skipped = files.list_files(root)
+    paths, study.skipped = opening.list_files(root)
     named = {path.resolve() for path in named_tables(options).values()}
     # Tables go first, since a roles table helps to tell speakers from speech.
     for path in sorted(paths, key=lambda path: not _may_hold_roles(path)):
         # A workbook can hold both the turns and the labels.
-        if named and path.resolve() in named and files.ending(path) != ".xlsx":
+        if named and path.resolve() in named and opening.ending(path) != ".xlsx":
             study.skipped[path] = "tables of labels, roles or merges"
             continue
         with study.noting_problems():
@@ -101,20 +101,20 @@ def read_study(options: DataOptions) -> Study:
 
 
 def _may_hold_roles(path: Path) -> bool:
-    return files.ending(path) in files.TABLE_ENDINGS or "role" in path.name.lower()
+    return opening.ending(path) in opening.TABLE_ENDINGS or "role" in path.name.lower()
 
 
 def _read_file(study: Study, path: Path) -> None:
-    ending, source, options = files.ending(path), str(path), study.options
+    ending, source, options = opening.ending(path), str(path), study.options
     require(
-        ending in files.READABLE,
+        ending in opening.READABLE,
         f"{path}: this kind of file cannot be read. Save it as "
-        f"{files.SAVE_AS.get(ending, '.docx, .txt or .csv')}, or move it out of the folder.",
+        f"{opening.SAVE_AS.get(ending, '.docx, .txt or .csv')}, or move it out of the folder.",
     )
-    if ending in files.TABLE_ENDINGS:
+    if ending in opening.TABLE_ENDINGS:
         return _add_sheets(study, path, sheets.read_sheets(path, options))
-    text = word.read_text(path) if ending == ".docx" else files.read_text(path)
-    if ending in files.JSON_ENDINGS:
+    text = word.read_text(path) if ending == ".docx" else opening.read_text(path)
+    if ending in opening.JSON_ENDINGS:
         study.readings[path] = [json_files.read(text, source, options)]
     elif ending in (".txt", ".docx") and (sheet := _table_in(text, source, options)):
         _add_sheets(study, path, [sheet])
@@ -132,9 +132,9 @@ def _table_in(text: str, source: str, options: DataOptions) -> Sheet | None:
     return sheets.from_text(text, source, options, separators, sure=True)
 
 
-def _read_lines(text: str, source: str, ending: str, known: dialogue.Known) -> Reading:
+def _read_lines(text: str, source: str, ending: str, known: typed.Known) -> Reading:
     if ending == ".txt" and alexander_street.is_html(text):
-        return dialogue.read(alexander_street.paragraphs(text), source, known)
+        return typed.read(alexander_street.paragraphs(text), source, known)
     numbered = enumerate(map(str.strip, text.split("\n")), 1)
     lines = [(number, line) for number, line in numbered if line]
     timed = any(captions.TIMING.match(line) and line[-1].isdigit() for _, line in lines[:10])
@@ -142,7 +142,7 @@ def _read_lines(text: str, source: str, ending: str, known: dialogue.Known) -> R
         return captions.read(lines, source, known, word=ending == ".docx")
     if headers := otter.find_headers(lines, known):
         return otter.read(lines, headers, source)
-    return dialogue.read(lines, source, known)
+    return typed.read(lines, source, known)
 
 
 def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:

@@ -9,7 +9,7 @@ ROLES = ("patient", "counselor", "other")
 PATIENT, COUNSELOR, THIRD_PARTY = range(3)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Transcripts:
     """Sessions and their turns.
 

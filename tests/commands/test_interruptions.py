@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import tdt_torch as tdt
-from tdt_torch.run_folder import claimed
+from tdt_torch.commands.run_folder import claimed
 from tests.commands.test_runs import contents
 from tests.conftest import ROOT, metrics, rows, run
 
 # Runs the command, and sends itself a signal on the nth call of a function.
 SABOTEUR = """
 import importlib, os, signal, sys
-from tdt_torch.cli import main
+from tdt_torch.commands.cli import main
 module, name, nth, sign, *arguments = sys.argv[1:]
 module, calls = importlib.import_module(module), []
 real = getattr(module, name)
@@ -30,9 +30,9 @@ main(arguments)
 @pytest.mark.parametrize(
     ("point", "has_model", "resumes_at"),
     [
-        ("tdt_torch.experiment log_round 3 SIGINT", False, 20),
+        ("tdt_torch.commands.stages log_round 3 SIGINT", False, 20),
         ("tdt_torch.plda.checkpoint save_file 2 SIGKILL", False, 10),  # while it saves a checkpoint
-        ("tdt_torch.training fit_tracker 1 SIGKILL", False, 40),
+        ("tdt_torch.pipeline.training fit_tracker 1 SIGKILL", False, 40),
         ("os fsync 6 SIGKILL", False, 40),  # between the model's two files
         ("tdt_torch.reporting.write write_csv 3 SIGKILL", True, None),
     ],

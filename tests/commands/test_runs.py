@@ -13,8 +13,8 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tdt_torch as tdt
-from tdt_torch.cli import main
-from tdt_torch.config import CONFIGS
+from tdt_torch.commands.cli import main
+from tdt_torch.commands.config import CONFIGS
 from tests.conftest import ROOT, metrics, rows, run
 from tests.simulation import simulate
 
@@ -313,7 +313,7 @@ def test_check_reports_without_training(capsys, refused, tmp_path):
 )
 def test_help_and_config_errors_import_nothing_heavy(arguments, tmp_path):
     script = (
-        "import atexit, json, sys; from tdt_torch.cli import main;"
+        "import atexit, json, sys; from tdt_torch.commands.cli import main;"
         "atexit.register(lambda: print(json.dumps(list(sys.modules)))); main()"
     )
     done = subprocess.run(

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from nltk.metrics.segmentation import windowdiff
@@ -12,8 +13,9 @@ from tdt_torch.evaluation.agreement import (
     matrix_error,
     window_diff,
 )
-from tdt_torch.evaluation.heldout import auc, completion_likelihood, splits
+from tdt_torch.evaluation.heldout import completion_likelihood, splits
 from tdt_torch.evaluation.options import HoldoutOptions
+from tdt_torch.pipeline.validation import _label_auc
 from tdt_torch.plda.topics import Topics
 from tests.simulation import simulate
 
@@ -23,14 +25,16 @@ def test_scores_agree_with_scikit_learn_and_nltk(seed):
     random = np.random.default_rng(seed)
     truth = np.repeat(random.integers(4, size=20), 6)
     found = np.where(random.random(120) < 0.2, random.integers(5, size=120), truth)
-    assert classification(truth, found, 7) == pytest.approx(
+    assert classification(truth, found) == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(truth, found),
             "macro_f1": metrics.f1_score(truth, found, average="macro"),
             "kappa": metrics.cohen_kappa_score(truth, found),
         }
     )
-    assert auc(found, truth > 1) == pytest.approx(metrics.roc_auc_score(truth > 1, found))
+    carried = pd.Series([("A",) if one > 1 else () for one in truth])
+    wins = np.sign(found[truth > 1, None] - found[truth <= 1]).mean() / 2 + 0.5
+    assert _label_auc(pd.DataFrame({"A": found}), carried, 1)["heldout/auc"] == pytest.approx(wins)
     a, b = ("".join(str(int(step != 0)) for step in np.diff(topics)) for topics in (truth, found))
     width = round(120 / (a.count("1") + 1) / 2)
     assert window_diff(truth, found, np.zeros(120)) == pytest.approx(windowdiff(a, b, width))

@@ -7,7 +7,7 @@ import reference_cvb0 as reference
 import torch
 
 from tdt_torch import InputError
-from tdt_torch.lanes import ONE_LANE, Lanes
+from tdt_torch.compute.lanes import ONE_LANE, Lanes
 from tdt_torch.plda import fit as fitting
 from tdt_torch.plda import memory
 from tdt_torch.plda.fit import Watch, fit, start
@@ -27,7 +27,7 @@ def sweeper(documents, word_topic, alpha, eta, tuning=ONE_BLOCK, lanes=ONE_LANE,
         pack(turns, documents, len(word_topic), word_topic.dtype).started(device)
         for turns in plan_blocks(documents, tuning)
     ]
-    return Sweeper(blocks, word_topic, alpha, eta, tuning.fixed_point, lanes)
+    return Sweeper(blocks, word_topic, alpha, eta, tuning.fixed_point, lanes, grouping=True)
 
 
 def planted(seed=0, num_turns=600):
@@ -113,9 +113,10 @@ def test_lanes_change_only_the_rounding():
 def test_counts_are_conserved_and_a_forbidden_topic_gets_exactly_nothing(grouped):
     turns = [[0, 1, 1], [0, 2], [3, 4, 4, 4], [3, 0]]
     documents = reference.documents(turns, [[1], [1], [2], [2, 3]], 1, 5)
-    fitted = start(documents, 5, ModelOptions(), 0, CPU, ONE_BLOCK)
+    fitted = start(documents, 5, ModelOptions(), 0, CPU, ONE_BLOCK, grouping=grouped)
     fitted.advance(3, grouped=False)
     fitted.advance(12, grouped)
+    assert ("forecast" in fitted.state) == grouped
     counts = fitted.word_topic
     np.testing.assert_allclose(counts.sum(dim=0), [3, 2, 1, 2, 3], rtol=1e-5)
     assert counts[1, 3:].tolist() == counts[2, 1:3].tolist() == [0, 0]
@@ -142,7 +143,8 @@ def test_grouped_sweeps_follow_exact_ones_and_exact_turns_them_off(monkeypatch):
 def test_a_forecast_that_overshoots_leaves_the_counts_whole(seed):
     turns, own, num_latent, _ = reference.random_corpus(seed)
     documents = reference.documents(turns, own, num_latent, 12)
-    fitted = start(documents, num_latent + 4, ModelOptions(alpha=0.01), seed, CPU, ONE_BLOCK)
+    options = ModelOptions(alpha=0.01)
+    fitted = start(documents, num_latent + 4, options, seed, CPU, ONE_BLOCK, grouping=True)
     fitted.step()
     fitted.forecast[:-1] -= 7
     fitted.advance(10, grouped=True)

@@ -7,7 +7,7 @@ import pytest
 from saved_studies import read_text_as
 
 from tdt_torch.errors import InputError
-from tdt_torch.transcripts import files
+from tdt_torch.transcripts import opening
 
 # The cap leaves 200 MB beyond the imports, far less than any of these files unpacks to.
 UNDER_A_CAP = """
@@ -28,13 +28,13 @@ for path in sys.argv[1:]:
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 def test_files_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
-        file.truncate(files.MAX_FILE_BYTES + 1)
+        file.truncate(opening.MAX_FILE_BYTES + 1)
     piece = gzip.compress(b"a" * 10**7)
-    (tmp_path / "b.csv.gz").write_bytes(piece * (files.MAX_FILE_BYTES // 10**7 + 1))
+    (tmp_path / "b.csv.gz").write_bytes(piece * (opening.MAX_FILE_BYTES // 10**7 + 1))
     for name in ("c.docx", "d.xlsx"):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
             archive.writestr("content.xml", "a")
-            archive.infolist()[0].file_size = files.MAX_UNPACKED_BYTES[name[1:]] + 1
+            archive.infolist()[0].file_size = opening.MAX_UNPACKED_BYTES[name[1:]] + 1
     paths = sorted(tmp_path.iterdir())
     output = subprocess.check_output([sys.executable, "-c", UNDER_A_CAP, *paths], text=True)
     limits = ["2,000 MB", "2,000 MB", "100 MB", "1,000 MB"]
@@ -47,7 +47,7 @@ def test_files_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     [("a.csv", "speaker,text\nP,{}", "row 2"), ("a.txt", "T: Hi.\n\nP: {}", "line 3")],
 )
 def test_a_turn_at_the_limit_is_read_and_one_past_it_is_refused(tmp_path, name, text, place):
-    longest = "a" * files.MAX_TURN_CHARACTERS
+    longest = "a" * opening.MAX_TURN_CHARACTERS
     assert read_text_as(tmp_path, name, text.format(longest)).turns["text"].iloc[-1] == longest
     with pytest.raises(InputError, match=f"{name}, {place}: a turn is over the limit"):
         read_text_as(tmp_path, name, text.format(longest + "a"))

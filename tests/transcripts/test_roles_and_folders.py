@@ -6,16 +6,12 @@ import pandas as pd
 import pytest
 from saved_studies import labels_of, read_text_as, said, save, spoken
 
+from tdt_torch.csv_files import csv_text, from_spreadsheet_text, spreadsheet_text
 from tdt_torch.errors import InputError
 from tdt_torch.transcripts.check import check, summary
 from tdt_torch.transcripts.options import DataOptions, LabelOptions
 from tdt_torch.transcripts.read import input_files, read_transcripts
 from tdt_torch.transcripts.roles import RolesNeeded, write_roles_request
-from tdt_torch.transcripts.spelling import (
-    from_spreadsheet_text,
-    spreadsheet_column,
-    spreadsheet_text,
-)
 
 TALK = "T: Hello.\nP: Hi.\n"
 
@@ -115,8 +111,8 @@ def test_formulas_stay_text_and_come_back():
     assert [spreadsheet_text(text) for text in risky] == [f"'{text}" for text in risky]
     for text in [*risky, "'tis", "a=b", ""]:
         assert from_spreadsheet_text(spreadsheet_text(text)) == text
-    assert spreadsheet_column(pd.Series(["=a", "b", -1])).tolist() == ["'=a", "b", -1]
-    assert spreadsheet_column(pd.Series(["=a", "b"], dtype="category")).tolist() == ["'=a", "b"]
+    table = pd.DataFrame({"mixed": ["=a", "b", -1], "kind": pd.Categorical(["=a", "b", "b"])})
+    assert "".join(csv_text(table)) == "mixed,kind\n'=a,'=a\nb,b\n-1,b\n"
 
 
 def test_clutter_is_passed_over_and_counted(tmp_path):

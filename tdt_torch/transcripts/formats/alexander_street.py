@@ -3,7 +3,7 @@
 import re
 
 from tdt_torch.transcripts.formats.captions import unescape
-from tdt_torch.transcripts.formats.dialogue import Line
+from tdt_torch.transcripts.formats.typed import Line
 
 _PARAGRAPH = re.compile(r"(</?(?:p|br|div|h\d)(?:[\s/][^<>]{0,500})?>)", re.IGNORECASE)
 # Tags are named, because `<laughter>` and a bare `<` belong to the speech.

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tdt_torch.errors import InputError
-from tdt_torch.transcripts.formats.dialogue import Known, Line, split_prefix, turn_starts
-from tdt_torch.transcripts.reading import Reading, Turn, merge_by_speaker, one_session
+from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
+from tdt_torch.transcripts.formats.typed import Known, Line, split_prefix, turn_starts
 from tdt_torch.transcripts.spelling import seconds
 
 TIMING = re.compile(r"\d[\d:.,]{2,20} {0,9}-{1,2}>")

@@ -11,9 +11,9 @@ import pandas as pd
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts.columns import Header
+from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
 from tdt_torch.transcripts.formats import turn_table
 from tdt_torch.transcripts.options import DataOptions
-from tdt_torch.transcripts.reading import Reading, Turn, merge_by_speaker, one_session
 from tdt_torch.transcripts.sheets import Sheet, cell_text
 from tdt_torch.transcripts.spelling import fold, seconds, tidy
 

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from tdt_torch.transcripts.formats.dialogue import (
+from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
+from tdt_torch.transcripts.formats.typed import (
     CLOCK,
     Known,
     Line,
@@ -13,7 +14,6 @@ from tdt_torch.transcripts.formats.dialogue import (
     looks_like_name,
     split_prefix,
 )
-from tdt_torch.transcripts.reading import Reading, Turn, merge_by_speaker, one_session
 from tdt_torch.transcripts.spelling import seconds, tidy
 
 _HEADER = re.compile(

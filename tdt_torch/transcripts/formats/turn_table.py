@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tdt_torch.errors import require
-from tdt_torch.transcripts.reading import Reading
+from tdt_torch.transcripts.file_turns import Reading
 from tdt_torch.transcripts.session_tables import describe_sessions
 from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import usual_role

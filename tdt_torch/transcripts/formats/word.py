@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tdt_torch.transcripts import files
+from tdt_torch.transcripts import opening
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
@@ -12,7 +12,7 @@ _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 def read_text(path: Path) -> str:
     import docx
 
-    with files.opening_office(path):
+    with opening.checked_office(path):
         return "\n".join(_lines(docx.Document(str(path)).element.body))
 
 

@@ -1,0 +1,171 @@
+"""Hydra's view of the settings: the schema, the config files, and their errors as one line."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+from yaml import YAMLError
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.evaluation.options import WINDOWS
+from tdt_torch.pipeline.settings import PATH_KEYS, Settings
+
+_PACKAGE = Path(__file__).parents[1]
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_VARIED_PATHS = (*PATH_KEYS, "run")
+_FOLDER_KEYS = ("cache", "hydra.run.dir", "hydra.sweep.dir")
+FIXED_BY_TRAINING = ("labels", "text", "model", "experiment", "tracking.rounds", "tracking.other")
+TIED_TO_DATA = ("data", "compare_by", "holdout", "statistics.unit", "output.session")
+OBJECTIVES = re.compile(
+    rf"heldout/(perplexity|auc)|coherence/({'|'.join(WINDOWS)})(_latent)?"
+    r"|gold/(accuracy|macro_f1|kappa|window_diff|(calibration|matrix|topic_matrix)_error)"
+)
+
+
+@dataclass(frozen=True)
+class Config(Settings):
+    """The settings, and what only the commands need."""
+
+    run: str | None = None  # the run to evaluate
+    objective: str = "heldout/perplexity"  # the metric that ranks a multirun's jobs
+    cache: str | None = None  # for preprocessed corpora and checkpoints; unset, ~/.cache
+    checkpoint_seconds: float = 60
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.checkpoint_seconds >= 0, "checkpoint_seconds must be 0 or more.")
+        require(
+            bool(OBJECTIVES.fullmatch(self.objective)),
+            "objective must be a score in metrics.json, such as heldout/perplexity, heldout/auc or "
+            "coherence/c_npmi.",
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+
+def _schema() -> DictConfig:
+    """OmegaConf makes a frozen dataclass read-only, which would refuse every override."""
+    schema = OmegaConf.structured(Config)
+    for node in (schema, *schema.values()):
+        if isinstance(node, DictConfig):
+            OmegaConf.set_readonly(node, False)
+    return schema
+
+
+ConfigStore.instance().store("schema", _schema())
+
+
+def checked(composed: DictConfig) -> Config:
+    """Merging onto a fresh schema also catches `+model.alpah=1`, which Hydra lets through."""
+    require("experiment" not in composed, "Start an experiment file with `# @package _global_`.")
+    merged = OmegaConf.merge(_schema(), OmegaConf.to_container(composed))
+    for key in PATH_KEYS:  # so that a later evaluation finds them from any folder
+        if path := OmegaConf.select(merged, key):
+            OmegaConf.update(merged, key, _literal(str(Path(path).expanduser().absolute())))
+    config = OmegaConf.to_object(merged)
+    assert isinstance(config, Config)
+    return config
+
+
+def for_evaluation(config: Config, trained: Settings, overridden: Iterable[str]) -> Config:
+    """The model's settings, with those that the command names in their place."""
+    keys = list(overridden)
+    for key in keys:
+        require(
+            not any(key == fixed or key.startswith(f"{fixed}.") for fixed in FIXED_BY_TRAINING),
+            f"{key} was fixed when the model was trained. Train again to change it.",
+        )
+    # These never carry over: text is asked for each time, and the machine may be another.
+    keys += ["output.text", "device", *(vars(config).keys() - vars(trained).keys())]
+    if "data.path" in keys:
+        keys += TIED_TO_DATA
+    if any(key.startswith("holdout.") for key in keys):
+        keys.append("holdout")
+    values, given = asdict(trained), asdict(config)
+    for group, _, name in (key.partition(".") for key in keys):
+        if name and group in given:
+            values[group] = values[group] | {name: given[group][name]}
+        elif group in given:
+            values[group] = given[group]
+    return Config.from_dict(values)
+
+
+def load_settings(*overrides: str) -> Settings:
+    """Settings as the commands take them: `load_settings("experiment=paper", "seed=3")`."""
+    return load_config(*overrides).settings
+
+
+def load_config(*overrides: str) -> Config:
+    with config_errors(), initialize_config_dir(str(CONFIGS), version_base="1.3"):
+        return checked(compose("train", [quote_paths(override) for override in overrides]))
+
+
+def path_override(key: str, path: str) -> str:
+    """An override that carries any path, brackets, commas and accents included."""
+    escaped = re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + m[2].replace("'", r"\'"), _literal(path))
+    return f"{key}='{escaped}'"
+
+
+def quote_paths(override: str, multirun: bool = False) -> str:
+    """Quote a path that the shell has unquoted. In a multirun, commas may separate paths."""
+    key, _, value = override.partition("=")
+    if key not in (*_VARIED_PATHS, *_FOLDER_KEYS) or value in ("", "null") or value[0] in "'\"":
+        return override
+    if "${" in value or (
+        multirun and "," in value and key in _VARIED_PATHS and not Path(value).exists()
+    ):
+        return override
+    return path_override(key, value)
+
+
+@contextmanager
+def config_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        raise InputError(_explain(error)) from None
+
+
+def _literal(text: str) -> str:
+    """Escape what OmegaConf would take for an interpolation."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, OverrideParseException):
+        return f"Cannot read `{error.override}`. Write key=value, and quote a value with odd signs."
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return f"There is no {group}={name}. Choose from: {', '.join(error.options)}."
+    cause: BaseException | None = error
+    while cause and not getattr(cause, "full_key", None):
+        cause = cause.__cause__ or cause.__context__
+    unknown = re.search(r"Could not override '([^']+)'", str(error))
+    if unknown or isinstance(cause, ConfigAttributeError | ConfigKeyError):
+        key = unknown[1] if unknown else str(cause.full_key)  # type: ignore[union-attr]
+        known = [*Config().flat(), "experiment", "sweep"]
+        close = [one for one in known if one.endswith(f".{key}")]
+        close += difflib.get_close_matches(key, known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "--help lists them."
+        return f"There is no setting {key}. {hint}"
+    if isinstance(cause, OmegaConfBaseException):
+        reason = (
+            "Write a list as [a,b]" if "ListConfig" in str(cause) else str(cause).splitlines()[0]
+        )
+        return f"{cause.full_key}: {reason.rstrip('.')}."
+    if ambiguous := re.search(r"Ambiguous value for argument '(.*)'", str(error)):
+        return (
+            f"`{ambiguous[1]}` gives several values. Add -m for a sweep, or write a list as [a,b]."
+        )
+    return " ".join(str(error).split())

@@ -1,0 +1,151 @@
+"""One job of a command: training or evaluation, into a folder."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from tdt_torch.commands import stages
+from tdt_torch.commands.cache import cache_folder, cached, input_digest
+from tdt_torch.commands.config import Config, for_evaluation
+from tdt_torch.commands.processes import any_process, is_first, take_device
+from tdt_torch.commands.run_folder import claimed, finished_metrics
+from tdt_torch.compute.devices import choose_device
+from tdt_torch.errors import require
+from tdt_torch.evaluation.options import HoldoutOptions
+from tdt_torch.evaluation.reference import reference_files
+from tdt_torch.pipeline.analysis import check_fit
+from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.model_files import load_model
+from tdt_torch.plda.fit import Watch
+from tdt_torch.reporting.write import METRICS
+from tdt_torch.stopwatch import Stopwatch
+from tdt_torch.text.corpus import Corpus
+from tdt_torch.tracking.dialogue import Dialogue
+from tdt_torch.transcripts.check import summary
+
+log = logging.getLogger(__name__)
+
+MULTIRUN_HOLDOUT = 0.2  # where a multirun's objective needs held-out sessions and none are set
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to run, and where to write it."""
+
+    config: Config
+    folder: Path
+    model: Model | None = None  # to evaluate; without one, the job trains
+    brief: bool = False  # a multirun's training job shares its corpus, and skips the report
+    any_data: bool = False  # whether the transcripts may be other than the model's own
+    held_out: dict[str, float] = field(default_factory=dict)  # scores that are known already
+
+    @cached_property
+    def inputs(self) -> str:
+        """A digest of the input files and of how they are read."""
+        return input_digest(self.config.settings)
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of all that decides the results, by which a folder knows its own job."""
+        settings, reference = self.config.settings, self.config.coherence.reference
+        weights = self.model and hashlib.sha256(self.model.word_topic.numpy().tobytes()).hexdigest()
+        # A reference can be too large to hash, so its files' sizes and dates stand for it.
+        files = reference_files(reference) if reference else []
+        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return _digest(self.inputs, settings, weights, self.brief, stamps)
+
+
+def run_job(
+    config: Config, folder: Path, number: int | None, overridden: Collection[str]
+) -> dict[str, Any]:
+    """Train or, with `config.run`, evaluate. Returns the metrics.
+
+    `number` is the job's place in a multirun, and `overridden` the keys that the command named.
+    """
+    model = load_model(config.run) if config.run else None
+    if model:
+        config = for_evaluation(config, model.settings, overridden)
+    holding_out = config.holdout.share or config.holdout.folds
+    if number is not None and config.objective.startswith("heldout/") and not holding_out:
+        config = replace(config, holdout=replace(config.holdout, share=MULTIRUN_HOLDOUT))
+    job = Job(config, folder, model, number is not None and not model, "data.path" in overridden)
+    with take_device(config.device, number) as device:
+        return _run(job, device)
+
+
+def report_best(folder: Path, cache: str | None) -> None:
+    """Give the multirun's job in `folder` the statistics and the report, in a folder beside it."""
+    model, scores = load_model(folder), json.loads((folder / METRICS).read_text())
+    held_out = {key: value for key, value in scores.items() if key.startswith("heldout/")}
+    device = "cpu" if model.settings.device == "cpu" else "auto"  # a login node may have no GPU
+    config = Config(**vars(replace(model.settings, holdout=HoldoutOptions(), device=device)))
+    beside = folder.with_name(f"best_{folder.name}")
+    _run(Job(replace(config, cache=cache), beside, model, held_out=held_out), choose_device(device))
+
+
+def _run(job: Job, device: torch.device) -> dict[str, Any]:
+    """Skip a finished job; else read its corpus, and take this process's part in the work."""
+    finished = finished_metrics(job.folder, job.identity) if is_first() else None
+    if any_process(finished is not None, device):
+        log.info("Already finished: %s", job.folder)
+        return finished or {}
+
+    log.info("Device: %s", torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu")
+    config, cache, stopwatch = job.config, cache_folder(job.config.cache), Stopwatch()
+    corpus = _corpus(job, cache, stopwatch)
+    checkpoints = cache / job.identity[:32]
+    watch = Watch(config.progress and is_first(), None, checkpoints, config.checkpoint_seconds)
+    if not is_first():
+        trained = any_process(False, device)
+        stages.help_to_fit(corpus, config.settings, watch, trained)
+        return {}
+    metrics = _write(job, corpus, watch, stopwatch, device)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return metrics
+
+
+def _corpus(job: Job, cache: Path, stopwatch: Stopwatch) -> Corpus:
+    """Read the corpus, or take it from the cache, and refuse one that does not suit the job."""
+    settings, model = job.config.settings, job.model
+    if job.brief:
+        with stopwatch("preprocess"):
+            key = _digest(job.inputs, settings.output.text)
+            corpus = cached(cache, key, lambda: stages.read(settings, None, stopwatch))
+    else:
+        corpus = stages.read(settings, model, stopwatch)
+    require(
+        not model
+        or job.any_data
+        or Dialogue.of(corpus, model.topics).digest == model.corpus_digest,
+        "The model's transcripts have changed, or it was trained from Python and has no path to "
+        "them. Name the transcripts to apply it to: tdt evaluate RUN PATH.",
+    )
+    log.info(summary(corpus.transcripts))
+    check_fit(settings, corpus.transcripts)
+    return corpus
+
+
+def _write(
+    job: Job, corpus: Corpus, watch: Watch, stopwatch: Stopwatch, device: torch.device
+) -> dict[str, Any]:
+    """Hold the job's folder, and run the stages that an earlier attempt has not finished."""
+    settings, model, folder = job.config.settings, job.model, job.folder
+    with claimed(folder, job.identity):
+        if not model and (folder / "model").exists():
+            model = load_model(folder)
+        any_process(model is not None, device)  # the other processes wait to hear this
+        model = model or stages.train_and_save(corpus, settings, watch, stopwatch, folder)
+        held_out = job.held_out | stages.validate(corpus, settings, watch, stopwatch)
+        return stages.report(model, corpus, settings, held_out, job.brief, stopwatch, folder)
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()

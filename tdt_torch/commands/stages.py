@@ -1,0 +1,93 @@
+"""The pipeline as a command runs it, in order: timed, logged and written to the run's folder."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from torch.utils.tensorboard import SummaryWriter
+
+from tdt_torch.evaluation.heldout import splits
+from tdt_torch.pipeline.analysis import analyse
+from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.model_files import save_model
+from tdt_torch.pipeline.preparation import prepare, prepare_for
+from tdt_torch.pipeline.settings import Settings
+from tdt_torch.pipeline.training import fit_topics, train
+from tdt_torch.pipeline.validation import cross_validate, divide
+from tdt_torch.plda.fit import Fit, Watch
+from tdt_torch.reporting.findings import findings
+from tdt_torch.reporting.monitor import log_round
+from tdt_torch.reporting.write import write_results
+from tdt_torch.stopwatch import Stopwatch
+from tdt_torch.text.corpus import Corpus
+from tdt_torch.transcripts.read import read_transcripts
+
+log = logging.getLogger(__name__)
+
+
+def read(settings: Settings, model: Model | None, stopwatch: Stopwatch) -> Corpus:
+    """The corpus of the settings' files, for a trained model or else for a new one."""
+    with stopwatch("read"):
+        transcripts = read_transcripts(options=settings.data)
+    with stopwatch("preprocess"):
+        corpus = prepare_for(model, transcripts) if model else prepare(transcripts, settings)
+    if settings.output.text:
+        return corpus
+    turns = corpus.transcripts.turns.drop(columns="text")  # it is large, and no longer needed
+    return replace(corpus, transcripts=replace(corpus.transcripts, turns=turns))
+
+
+def train_and_save(
+    corpus: Corpus, settings: Settings, watch: Watch, stopwatch: Stopwatch, folder: Path
+) -> Model:
+    """Train a model while TensorBoard shows the fit, and save it in the run's folder."""
+    starts = corpus.transcripts.starts
+    with SummaryWriter(folder / "tensorboard") as writer:
+
+        def on_round(fit: Fit) -> None:
+            with stopwatch("coherence"):
+                log_round(fit, writer, corpus.tokens, starts, corpus.vocabulary, settings.coherence)
+
+        watch = watch._replace(on_round=on_round)
+        model = train(corpus, settings, watch=watch, stopwatch=stopwatch)
+    save_model(model, folder / "model")
+    return model
+
+
+def validate(
+    corpus: Corpus, settings: Settings, watch: Watch, stopwatch: Stopwatch
+) -> dict[str, float]:
+    """The held-out metrics, or none if the settings hold no session out."""
+    if not (settings.holdout.share or settings.holdout.folds):
+        return {}
+    return cross_validate(corpus, settings, watch=watch, stopwatch=stopwatch)
+
+
+def report(
+    model: Model,
+    corpus: Corpus,
+    settings: Settings,
+    held_out: dict[str, float],
+    brief: bool,
+    stopwatch: Stopwatch,
+    folder: Path,
+) -> dict[str, Any]:
+    """Analyse the corpus, write the results and log the findings. Returns the metrics."""
+    results = analyse(model, corpus, settings, resample=not brief, stopwatch=stopwatch)
+    results = replace(results, metrics=results.metrics | held_out)
+    write_results(results, folder, stopwatch)
+    if results.statistics:
+        for sentence in findings(results.statistics, settings.compare_by) or ["No findings."]:
+            log.info(sentence)
+        log.info("Report: %s", folder / "report.html")
+    log.info("Results: %s", folder)
+    return results.metrics
+
+
+def help_to_fit(corpus: Corpus, settings: Settings, watch: Watch, trained: bool) -> None:
+    """In a process other than the first: join each PLDA fit that the stages above will make."""
+    if not trained:
+        fit_topics(corpus, settings, watch)
+    for held in splits(len(corpus.transcripts.sessions), settings.holdout):
+        fit_topics(divide(corpus, held)[0], settings, watch)

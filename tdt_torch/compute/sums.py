@@ -1,0 +1,48 @@
+"""Look-ups and sums that are fast and repeatable on any device."""
+
+from typing import NamedTuple
+
+import torch
+from scipy.sparse import sparray
+from torch import Tensor
+
+# CUDA adds scattered floats in no fixed order, but the order does not matter to integers.
+# This scale leaves room in int64 for sums up to 8 billion.
+FIXED_POINT = 2.0**30
+
+
+def pick(table: Tensor, cells: Tensor) -> Tensor:
+    """The values at those flat positions. On a CPU, several times as fast as indexing."""
+    return table.view(-1).index_select(0, cells.reshape(-1)).view(cells.shape)
+
+
+def to_fixed_point(values: Tensor) -> Tensor:
+    return (values * FIXED_POINT).long()
+
+
+def add_at(total: Tensor, cells: Tensor, values: Tensor) -> Tensor:
+    """Add the values to those flat positions of the total, in place."""
+    if total.is_floating_point() and total.device.type != "cpu":
+        fixed = add_at(torch.zeros_like(total, dtype=torch.int64), cells, to_fixed_point(values))
+        return total.add_(fixed, alpha=1 / FIXED_POINT)
+    total.view(-1).scatter_add_(0, cells.reshape(-1), values.reshape(-1))
+    return total
+
+
+class SparseRows(NamedTuple):
+    """A sparse matrix whose product needs no atomic adds, and so is the same on every run."""
+
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    @classmethod
+    def of(cls, matrix: sparray, device: torch.device) -> "SparseRows":
+        rows = matrix.tocsr()
+        parts = (rows.indices, rows.indptr[:-1].astype(rows.indices.dtype), rows.data)
+        return cls(*(torch.from_numpy(part).to(device) for part in parts))
+
+    def times(self, dense: Tensor) -> Tensor:
+        return torch.nn.functional.embedding_bag(
+            self.columns, dense, self.starts, mode="sum", per_sample_weights=self.values
+        )

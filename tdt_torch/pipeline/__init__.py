@@ -1,0 +1,1 @@
+"""The Python API: settings, preparing, training, analysing, and the model's files."""

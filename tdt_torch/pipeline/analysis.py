@@ -1,0 +1,211 @@
+"""A model applied to transcripts: topics for the turns, transitions, tests and scores."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.sparse import csr_array
+
+from tdt_torch.compute.devices import choose_device
+from tdt_torch.errors import require
+from tdt_torch.evaluation.agreement import agreement
+from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
+from tdt_torch.evaluation.heldout import splits
+from tdt_torch.evaluation.reference import read_reference, reference_files, session_documents
+from tdt_torch.evaluation.topic_scores import TopicScores, score_topics, top_words
+from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.preparation import prepare_for
+from tdt_torch.pipeline.results import Results
+from tdt_torch.pipeline.settings import Settings
+from tdt_torch.plda.infer import infer, word_given_topic
+from tdt_torch.statistics.groups import session_groups
+from tdt_torch.statistics.patterns import find_patterns
+from tdt_torch.statistics.resampling import Bootstrap, resampling_units
+from tdt_torch.statistics.transitions import session_transitions, total_transitions
+from tdt_torch.stopwatch import Stopwatch
+from tdt_torch.text.corpus import Corpus
+from tdt_torch.text.privacy import without_people
+from tdt_torch.tracking.dialogue import Dialogue
+from tdt_torch.tracking.paper_rule import judge_alone
+from tdt_torch.tracking.tracker import track
+from tdt_torch.tracking.tracks import Tracks, discovered_topics
+from tdt_torch.transcripts.tables import Transcripts
+
+
+def analyse(
+    model: Model,
+    data: Transcripts | Corpus,
+    settings: Settings | None = None,
+    *,
+    resample: bool = True,
+    stopwatch: Stopwatch | None = None,
+) -> Results:
+    """Apply a model to the transcripts that it was trained on, or to new ones.
+
+    Settings default to the model's; those that training fixed are always the model's.
+    `resample=False` leaves out the intervals and tests.
+    """
+    stopwatch = stopwatch or Stopwatch()
+    settings = _in_force(model, settings or model.settings)
+    device = choose_device(settings.device)
+    corpus = data if isinstance(data, Corpus) else prepare_for(model, data)
+    require(
+        corpus.vocabulary.words == model.vocabulary.words,
+        "This corpus was prepared for another model. Pass its transcripts instead.",
+    )
+    check_fit(settings, corpus.transcripts)
+    transcripts, dialogue = corpus.transcripts, Dialogue.of(corpus, model.topics)
+    if settings.text.hide_names:
+        transcripts = without_people(transcripts)
+
+    with stopwatch("track"):
+        proportions = topic_proportions(model, dialogue, device)
+        tracks = assign_topics(model, dialogue, settings, proportions)
+        latent = proportions[:, : model.topics.num_latent]
+        discovered = discovered_topics(tracks, dialogue.sessions, latent, corpus.bags.sum(axis=1))
+    with stopwatch("statistics"):
+        by_session, bootstrap, statistics = session_transitions(transcripts, tracks), None, None
+        if resample:
+            units = resampling_units(transcripts.metadata, settings.statistics.unit)
+            bootstrap = Bootstrap.draw(units, settings.statistics, settings.seed, device)
+            statistics = find_patterns(
+                transcripts, tracks, bootstrap, settings.compare_by, settings.seed, device
+            )
+        transitions = total_transitions(by_session, bootstrap)
+        with_gold = agreement(transcripts, tracks)
+    with stopwatch("coherence"):
+        scores = _coherence(model, corpus, dialogue.starts, settings, device)
+
+    metrics = _metrics(model, corpus, tracks, scores, device)
+    metrics["training_sessions"] = model.sessions
+    metrics["new_transcripts"] = dialogue.digest != model.corpus_digest
+    if with_gold:
+        metrics |= {f"gold/{key}": value for key, value in with_gold.metrics.items()}
+    return Results(
+        settings=settings.shareable(),
+        output=settings.output,
+        transcripts=transcripts,
+        model_topics=model.topics,
+        topics=_topic_table(model, corpus, settings.output.top_words),
+        scores=scores,
+        proportions=proportions,
+        tracks=tracks,
+        discovered=discovered,
+        session_transitions=by_session,
+        transitions=transitions,
+        statistics=statistics,
+        confusion=with_gold.confusion if with_gold else None,
+        metrics={key: _plain(value) for key, value in metrics.items()},
+    )
+
+
+def check_fit(settings: Settings, transcripts: Transcripts) -> None:
+    """Refuse settings that do not suit these transcripts, before any long work."""
+    num_sessions = len(transcripts.sessions)
+    resampling_units(transcripts.metadata, settings.statistics.unit)
+    splits(num_sessions, settings.holdout)
+    if settings.compare_by:
+        session_groups(transcripts.metadata, settings.compare_by)
+    if settings.coherence.reference:
+        reference_files(settings.coherence.reference)
+    require(
+        (settings.output.session or 1) <= num_sessions,
+        f"output.session must be at most {num_sessions}, the number of sessions.",
+    )
+
+
+def topic_proportions(model: Model, dialogue: Dialogue, device: torch.device) -> csr_array:
+    options = model.settings.model
+    phi = word_given_topic(model.word_topic.to(device), options.eta)
+    return infer(
+        dialogue.bags, dialogue.sessions, dialogue.label_slots, model.topics, phi, options.alpha
+    )
+
+
+def assign_topics(
+    model: Model, dialogue: Dialogue, settings: Settings, proportions: csr_array | None = None
+) -> Tracks:
+    device = choose_device(settings.device)
+    if settings.tracking.method == "paper":
+        if proportions is None:
+            proportions = topic_proportions(model, dialogue, device)
+        return judge_alone(proportions, dialogue, model.topics)
+    assert model.tracker is not None  # `_in_force` has seen to it
+    return track(model.tracker, dialogue, model.topics.tracked, settings.seed, device)
+
+
+def _in_force(model: Model, settings: Settings) -> Settings:
+    trained, method = model.settings, settings.tracking.method
+    require(
+        method == "paper" or model.tracker is not None,
+        "This model was trained with tracking.method=paper and has no tracker. Train it again.",
+    )
+    tracking = replace(trained.tracking, method=method)
+    fixed = {"labels": trained.labels, "text": trained.text, "model": trained.model}
+    return replace(settings, tracking=tracking, **fixed)  # type: ignore[arg-type]
+
+
+def _coherence(
+    model: Model, corpus: Corpus, starts: np.ndarray, settings: Settings, device: torch.device
+) -> TopicScores:
+    options = settings.coherence
+
+    def reference(counter: Cooccurrence) -> Iterable[TokenBatch]:
+        if options.reference:
+            return counter.encode(read_reference(options.reference))
+        return session_documents(corpus.tokens, starts, counter.words)
+
+    tops = top_words(model.word_topic, corpus.vocabulary, options.top_words)
+    return score_topics(tops, corpus.vocabulary, reference, options, settings.seed, device)
+
+
+def _topic_table(model: Model, corpus: Corpus, number: int) -> pd.DataFrame:
+    topics = model.topics
+    tops = top_words(model.word_topic, corpus.vocabulary, number)
+    phi = word_given_topic(model.word_topic, model.settings.model.eta).numpy()
+    kinds = ["latent"] * topics.num_latent
+    kinds += [model.label_kinds[label] for label in topics.labels for _ in range(topics.per_label)]
+    topic, rank = np.indices(tops.shape).reshape(2, -1)
+    return pd.DataFrame(
+        {
+            "topic": np.array(topics.names, object)[topic],
+            "kind": np.array(kinds, object)[topic],
+            "rank": rank + 1,
+            "word": np.array(corpus.vocabulary.words, object)[tops.ravel()],
+            "weight": phi[topic, tops.ravel()],
+        }
+    )
+
+
+def _metrics(
+    model: Model, corpus: Corpus, tracks: Tracks, scores: TopicScores, device: torch.device
+) -> dict[str, Any]:
+    metrics = {
+        "device": device.type,
+        "sweeps": model.sweeps,
+        "sessions": len(corpus.transcripts.sessions),
+        "turns": len(tracks.label),
+        "tokens": int(corpus.bags.sum(dtype=np.int64)),
+        "vocabulary": len(model.vocabulary.words),
+        "hidden_words": corpus.vocabulary.hidden.sum(),
+        "labels": len(model.topics.labels),
+        "share/meaningless": 1 - tracks.contentful.mean(),
+        "share/other": (tracks.off_label & tracks.contentful).mean(),
+    }
+    first_tracked = model.topics.num_latent if model.topics.labels else 0
+    for measure, values in scores.by_topic.items():
+        metrics[f"coherence/{measure}"] = values[first_tracked:].mean()
+        metrics[f"coherence/{measure}_latent"] = values[: model.topics.num_latent].mean()
+        metrics[f"coherence/{measure}_random"] = scores.random[measure].mean()
+    metrics["coherence/missing_words"] = len(set().union(*scores.missing))
+    return metrics
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and math.isnan(value) else value

@@ -1,0 +1,130 @@
+"""A model's folder of safetensors and JSON."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+from scipy.sparse import csr_array
+
+from tdt_torch.atomic import atomically
+from tdt_torch.errors import InputError, require
+from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.settings import Settings
+from tdt_torch.plda.topics import Topics
+from tdt_torch.text.vocabulary import Vocabulary
+from tdt_torch.tracking.dynamics import Dynamics
+from tdt_torch.tracking.tracker import Tracker
+from tdt_torch.tracking.word_tables import TENSORS, WordTables
+
+FORMAT_VERSION = 1
+HEADER, WEIGHTS = "model.json", "model.safetensors"
+
+
+def save_model(model: Model, folder: str | Path) -> None:
+    """Write a new folder, readable by its owner alone. It appears whole or not at all."""
+    folder = Path(folder)
+    require(not folder.exists() or not any(folder.iterdir()), f"{folder}: is in use. Name another.")
+    arrays = {"word_topic": model.word_topic.numpy(), "hidden": model.vocabulary.hidden}
+    header: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "settings": asdict(model.settings),
+        "topics": asdict(model.topics),
+        "label_kinds": model.label_kinds,
+        "label_renames": model.label_renames,
+        "sweeps": model.sweeps,
+        "sessions": model.sessions,
+        "corpus_digest": model.corpus_digest,
+        "tracker": None,
+        "vocabulary": model.vocabulary.words,
+        "removed_words": model.vocabulary.removed,
+    }
+    if model.tracker:
+        header["tracker"], more = _pack_tracker(model.tracker)
+        arrays |= more
+    tensors = save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+    header["sha256"] = _checksum(header, tensors)
+    with atomically(folder) as draft:
+        draft.mkdir(mode=0o700)
+        (draft / WEIGHTS).write_bytes(tensors)
+        (draft / HEADER).write_text(json.dumps(header, indent=1, ensure_ascii=False), "utf-8")
+
+
+def load_model(folder: str | Path) -> Model:
+    """Open a model's folder, or the run that holds it."""
+    folder = Path(folder).expanduser()
+    folder = folder / "model" if (folder / "model").is_dir() else folder
+    require(
+        (folder / HEADER).exists() or (folder / WEIGHTS).exists(),
+        f"{folder}: holds no model. Name a finished training run, or one job of a sweep.",
+    )
+    try:
+        header = json.loads((folder / HEADER).read_text("utf-8"))
+        require(
+            header["format_version"] <= FORMAT_VERSION,
+            f"{folder}: has model format {header['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade tdt_torch.",
+        )
+        tensors = (folder / WEIGHTS).read_bytes()
+        if header.pop("sha256") == _checksum(header, tensors):
+            return _unpack(header, load(tensors))
+    except InputError:
+        raise
+    except (FileNotFoundError, ValueError, KeyError, TypeError, SafetensorError):
+        pass
+    raise InputError(f"{folder}: the model is damaged. Restore it from a copy, or train it again.")
+
+
+def _checksum(header: dict[str, Any], tensors: bytes) -> str:
+    """Of all but the settings, which hold paths that a user may need to mend."""
+    content = {key: value for key, value in header.items() if key != "settings"}
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
+    digest.update(tensors)
+    return digest.hexdigest()
+
+
+def _pack_tracker(tracker: Tracker) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    header = {
+        "tables": {name: getattr(tracker.tables, name) for name in ("strength", "trust", "gain")},
+        "with_other": tracker.with_other._asdict(),
+        "labels_only": tracker.labels_only._asdict(),
+    }
+    arrays = {name: getattr(tracker.tables, name).numpy() for name in TENSORS}
+    arrays |= {"fingerprints": tracker.fingerprints, "first_turns": tracker.first_turns}
+    arrays |= {part: getattr(tracker.counted, part) for part in ("data", "indices", "indptr")}
+    return header, {f"tracker.{name}": array for name, array in arrays.items()}
+
+
+def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+    return Model(
+        settings=Settings.from_dict(header["settings"]),
+        vocabulary=Vocabulary(header["vocabulary"], arrays["hidden"], header["removed_words"]),
+        topics=Topics(**header["topics"] | {"labels": tuple(header["topics"]["labels"])}),
+        label_kinds=header["label_kinds"],
+        label_renames=header["label_renames"],
+        word_topic=torch.tensor(arrays["word_topic"]),
+        sweeps=header["sweeps"],
+        sessions=header["sessions"],
+        corpus_digest=header["corpus_digest"],
+        tracker=header["tracker"] and _unpack_tracker(header["tracker"], arrays),
+    )
+
+
+def _unpack_tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tracker:
+    own = {name.removeprefix("tracker."): array for name, array in arrays.items()}
+    tensors = {name: torch.tensor(own[name]) for name in TENSORS}
+    tables = WordTables(**tensors | header["tables"])
+    with_other, labels_only = (
+        Dynamics(**header[name] | {"stay": tuple(header[name]["stay"])})
+        for name in ("with_other", "labels_only")
+    )
+    shape = (len(own["indptr"]) - 1, tables.counts.shape[1])
+    counted = csr_array((own["data"], own["indices"], own["indptr"]), shape=shape)
+    return Tracker(
+        tables, with_other, labels_only, own["fingerprints"], own["first_turns"], counted
+    )

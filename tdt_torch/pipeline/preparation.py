@@ -1,0 +1,70 @@
+"""Transcripts to a corpus, for a new model or for a trained one."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from tdt_torch.errors import require
+from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.settings import DEFAULTS, Settings
+from tdt_torch.text.corpus import Corpus
+from tdt_torch.text.english import ENGLISH
+from tdt_torch.text.language import Language
+from tdt_torch.text.languages import language_of
+from tdt_torch.text.names import speaker_words
+from tdt_torch.text.tokens import Tokens, tokenise
+from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_words
+from tdt_torch.transcripts.labels import adopt_labels, curate_labels
+from tdt_torch.transcripts.tables import Transcripts
+
+# Kept for as long as the transcripts live, so that `train` and then `analyse` tokenise them once.
+_TOKENISED: WeakKeyDictionary[Transcripts, tuple[object, Tokens]] = WeakKeyDictionary()
+
+
+def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
+    """Curate the labels, choose the vocabulary and count the words, by the settings.
+
+    `train`, `analyse` and `cross_validate` take the corpus in place of the transcripts.
+    """
+    tokens = _tokens(transcripts, ENGLISH, settings)
+    curated, renames = curate_labels(transcripts, settings.labels)
+    vocabulary = choose_vocabulary(tokens, ENGLISH, settings.text, transcripts.speaker_names)
+    return _corpus(curated, settings, renames, tokens, vocabulary)
+
+
+def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
+    """The corpus of these transcripts in a trained model's labels and vocabulary."""
+    settings, vocabulary = model.settings, model.vocabulary
+    tokens = _tokens(transcripts, language_of(vocabulary.language), settings)
+    if settings.text.hide_names:
+        speakers = speaker_words(transcripts.speaker_names) - set(settings.text.not_names)
+        hidden = vocabulary.hidden | [word in speakers for word in vocabulary.words]
+        vocabulary = replace(vocabulary, hidden=hidden)
+    adopted = adopt_labels(transcripts, model.label_renames)
+    corpus = _corpus(adopted, settings, model.label_renames, tokens, vocabulary)
+    require(
+        corpus.bags.nnz > 0,
+        "These transcripts hold none of the model's words. Check data.path and the text column.",
+    )
+    return corpus
+
+
+def _tokens(transcripts: Transcripts, language: Language, settings: Settings) -> Tokens:
+    require(isinstance(transcripts, Transcripts), "Pass what read_transcripts returns.")
+    texts, drop_notes = transcripts.turns["text"].tolist(), settings.text.drop_notes
+    key = hash(tuple(texts)), language.code, drop_notes  # a user may have edited the table since
+    if transcripts not in _TOKENISED or _TOKENISED[transcripts][0] != key:
+        _TOKENISED[transcripts] = key, tokenise(texts, language, drop_notes)
+    return _TOKENISED[transcripts][1]
+
+
+def _corpus(
+    transcripts: Transcripts,
+    settings: Settings,
+    renames: dict[str, str],
+    tokens: Tokens,
+    vocabulary: Vocabulary,
+) -> Corpus:
+    bags = count_words(tokens, vocabulary.words)
+    contentful = bags.sum(axis=1) >= settings.text.min_turn_words
+    options = settings.labels, settings.text
+    return Corpus(transcripts, *options, renames, tokens, vocabulary, bags, contentful)

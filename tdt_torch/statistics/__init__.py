@@ -1,0 +1,1 @@
+"""Tracked topics in; transitions, who leads and differences between groups out."""

@@ -1,0 +1,116 @@
+"""Which topic each role moves to from which, against what the session's own topics predict.
+
+Each session uses its own labels and topics persist, so the textbook test of a pooled table finds
+patterns in random talk. Here the expected counts e are fitted to each session's and role's row and
+column totals, with a zero diagonal, and the residuals are summed over the units:
+
+    z = Σ (x − e) / √V,   V the larger of Σ (x − e)² and the variance that the fit itself implies
+
+The second variance matters in rare cells, where many small negative residuals look like a trend.
+"""
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import ndtr
+from torch import Tensor
+
+from tdt_torch.statistics.moves import Moves
+from tdt_torch.statistics.resampling import benjamini_hochberg
+from tdt_torch.tracking.tracks import Tracks
+from tdt_torch.transcripts.tables import ROLES
+
+MIN_UNITS = 5  # that inform a cell, for it to be tested
+FITTING_ROUNDS = 200
+FITTED_CELLS = 4_000_000  # at once
+SWITCH_COLUMNS = ["role", "from_topic", "to_topic"]
+
+
+def switch_table(
+    moves: Moves, tracks: Tracks, units: np.ndarray, device: torch.device
+) -> pd.DataFrame:
+    """`role, from_topic, to_topic, count, expected, ratio, units, z, p, q`."""
+    topic, size = tracks.topic, len(tracks.names)
+    switched = topic[moves.turn] != topic[moves.earlier]
+    source, target = topic[moves.earlier][switched], topic[moves.turn][switched]
+    tables, table = np.unique((moves.session * 2 + moves.role)[switched], return_inverse=True)
+
+    # Each table has only the topics that it uses, in slots of its own.
+    used, at = np.unique(np.tile(table, 2) * size + np.append(source, target), return_inverse=True)
+    first = np.searchsorted(used // size, np.arange(len(tables) + 1))
+    from_slot, to_slot = at.reshape(2, -1) - first[table]
+    widths, pieces = np.diff(first), [np.empty((0, 7))]
+    for width in np.unique(widths):
+        alike = np.flatnonzero(widths == width)
+        for chosen in np.array_split(alike, -(-len(alike) * width**2 // FITTED_CELLS)):
+            mine = np.isin(table, chosen)
+            observed = np.zeros((len(chosen), width, width))
+            np.add.at(
+                observed, (chosen.searchsorted(table[mine]), from_slot[mine], to_slot[mine]), 1
+            )
+            expected, variance = (
+                part.cpu().numpy() for part in fit_margins(torch.from_numpy(observed).to(device))
+            )
+            cells = which, row, column = expected.nonzero()
+            key, start = tables[chosen][which], first[chosen][which]
+            names = key % 2, used[start + row] % size, used[start + column] % size, units[key // 2]
+            pieces.append(
+                np.column_stack([*names, observed[cells], expected[cells], variance[cells]])
+            )
+
+    columns = [*SWITCH_COLUMNS, "unit", "count", "expected", "variance"]
+    by_unit = (
+        pd.DataFrame(np.concatenate(pieces), columns=columns)
+        .groupby([*SWITCH_COLUMNS, "unit"])
+        .sum()
+    )
+    by_unit["squares"] = (by_unit["count"] - by_unit["expected"]) ** 2
+    by_unit["units"] = (by_unit["variance"] > 0).astype(int)
+    cells = by_unit.groupby(SWITCH_COLUMNS).sum().reset_index()
+    cells = cells[(cells["count"] > 0) | (cells["units"] >= MIN_UNITS)].reset_index(drop=True)
+    spread = np.sqrt(np.maximum(cells["squares"], cells["variance"]))
+    z = ((cells["count"] - cells["expected"]) / spread).where(cells["units"] >= MIN_UNITS)
+    p = 2 * ndtr(-np.abs(z.to_numpy()))
+    return pd.DataFrame(
+        {
+            "role": pd.Categorical.from_codes(cells["role"].astype(int), ROLES),
+            "from_topic": pd.Categorical.from_codes(cells["from_topic"].astype(int), tracks.names),
+            "to_topic": pd.Categorical.from_codes(cells["to_topic"].astype(int), tracks.names),
+            "count": cells["count"].astype(int),
+            "expected": cells["expected"],
+            "ratio": cells["count"] / cells["expected"],
+            "units": cells["units"],
+            "z": z,
+            "p": p,
+            "q": benjamini_hochberg(p),
+        }
+    )
+
+
+def fit_margins(observed: Tensor) -> tuple[Tensor, Tensor]:
+    """Expected counts with these margins and a zero diagonal, and their approximate variances.
+
+    All are [num_tables, num_topics, num_topics]. The fit is iterative proportional fitting.
+    """
+    rows, columns = observed.sum(dim=2), observed.sum(dim=1)
+    total = rows.sum(dim=1, keepdim=True)
+    row_factors, column_factors = rows, columns
+    for _ in range(FITTING_ROUNDS):
+        row_factors = rows / _of_others(column_factors)
+        column_factors = columns / _of_others(row_factors)
+    expected = row_factors[:, :, None] * column_factors[:, None, :]
+    expected.diagonal(dim1=1, dim2=2).zero_()
+
+    # Where one topic takes part in every switch, the margins leave only one table possible.
+    forced = (rows + columns == total).any(dim=1)[:, None, None]
+    expected = torch.where(forced, observed, expected)
+    # As in a 2 x 2 table: the cell, the rest of its row, the rest of its column, and all else.
+    row_rest, column_rest = rows[:, :, None] - expected, columns[:, None, :] - expected
+    rest = total[:, :, None] - expected - row_rest - column_rest
+    parts = torch.stack([expected, row_rest, column_rest, rest])
+    free = (parts > 1e-6).all(dim=0) & ~forced
+    return expected, torch.where(free, 1 / (1 / parts).sum(dim=0), 0)
+
+
+def _of_others(factors: Tensor) -> Tensor:
+    return (factors.sum(dim=1, keepdim=True) - factors).clamp_(min=1e-300)

@@ -1,0 +1,17 @@
+"""What the preprocessing must know of a language. Everything else in `text/` is the same in all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Language:
+    """The tests on a word take it in lower case. A model saves only the `code`."""
+
+    code: str  # ISO 639-1
+    split_words: Callable[[str], list[str]]  # text without spaces, into words and sentence marks
+    is_stop_word: Callable[[str], bool]
+    is_filler: Callable[[str], bool]
+    is_number: Callable[[str], bool]
+    light_words: frozenset[str]  # content words that are common to talk on any topic
+    tag: Callable[[list[str]], list[str | None]]  # each word's Penn tag, or None if it is unknown

@@ -1,0 +1,87 @@
+"""Tokens to a vocabulary and a sparse table of turns by words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tdt_torch.errors import require
+from tdt_torch.text.language import Language
+from tdt_torch.text.names import likely_names
+from tdt_torch.text.options import PARTS_OF_SPEECH, TextOptions
+from tdt_torch.text.tokens import Tokens, counted_form
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: list[str]  # commonest first
+    hidden: np.ndarray  # [num_words], likely names, which no listing shows
+    removed: dict[str, list[str]]  # by the reason
+    language: str = "en"
+
+
+def choose_vocabulary(
+    tokens: Tokens, language: Language, options: TextOptions, speakers: Iterable[str] = ()
+) -> Vocabulary:
+    """The words that pass the filters, and those that each filter removed."""
+    reasons = _reasons_to_remove(tokens.types, language, options)
+    candidates = np.flatnonzero(reasons == "")
+    bags = count_words(tokens, [tokens.types[position] for position in candidates])
+    turns_with = np.bincount(bags.indices, minlength=len(candidates))
+    reasons[candidates[turns_with < options.min_turns]] = "rare"
+
+    frequency = dict(zip(candidates.tolist(), bags.sum(axis=0).tolist(), strict=True))
+    ranked = sorted(
+        np.flatnonzero(reasons == "").tolist(), key=lambda at: (-frequency[at], tokens.types[at])
+    )
+    reasons[ranked[: options.drop_commonest]] = "commonest"
+    kept = np.array(ranked[options.drop_commonest :], int)
+    require(
+        len(kept) > 0,
+        f"No word is left after filtering ({len(tokens.types):,} distinct words were read). "
+        "Give more transcripts, or lower text.min_turns and text.drop_commonest.",
+    )
+
+    types = np.array(tokens.types, object)
+    removed = {why: sorted(types[reasons == why]) for why in sorted(set(reasons) - {""})}
+    hidden = np.zeros(len(kept), bool)
+    if options.hide_names:
+        hidden = likely_names(tokens, kept, speakers, options.not_names)
+    return Vocabulary(types[kept].tolist(), hidden, removed, language.code)
+
+
+def count_words(tokens: Tokens, words: list[str]) -> csr_array:
+    """The bags of words, [num_turns, num_words]. Other words are left out."""
+    column_of = {word: column for column, word in enumerate(words)}
+    columns = np.array([column_of.get(word, -1) for word in tokens.types], np.int32)[tokens.ids]
+    kept = np.flatnonzero(columns >= 0)
+    starts = np.searchsorted(kept, tokens.offsets).astype(np.int32)
+    bags = csr_array(
+        (np.ones(len(kept), np.float32), columns[kept], starts), shape=(len(starts) - 1, len(words))
+    )
+    bags.sum_duplicates()
+    return bags
+
+
+def _reasons_to_remove(types: list[str], language: Language, options: TextOptions) -> np.ndarray:
+    """Why each word goes, whatever its frequency; "" where it stays."""
+    wanted_tags = {PARTS_OF_SPEECH[part] for part in options.parts_of_speech}
+    extra = {counted_form(word) for word in options.extra_stop_words}
+
+    def reason(word: str, penn_tag: str | None) -> str:
+        if options.drop_fillers and language.is_filler(word):
+            return "filler"
+        if word in extra or (options.drop_stop_words and language.is_stop_word(word)):
+            return "stop word"
+        if options.drop_light_words and word in language.light_words:
+            return "light word"
+        if options.drop_numbers and language.is_number(word):
+            return "number"
+        if len(word) < options.min_letters:
+            return "short"
+        if penn_tag is None:
+            return "" if options.keep_unknown else "unknown"
+        return "part of speech" if wanted_tags and penn_tag[:2] not in wanted_tags else ""
+
+    return np.array(list(map(reason, types, language.tag(types))), object)

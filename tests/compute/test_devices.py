@@ -1,0 +1,130 @@
+"""The GPU's code paths: on a mock everywhere, and on CUDA where there is one."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import tdt_torch as tdt
+from tdt_torch.commands import processes
+from tdt_torch.plda import fit, memory
+from tests.conftest import needs_cuda
+from tests.mock_gpu import GPU, Graph, mock_gpu
+from tests.simulation import simulate
+
+MEASURES = "coherence.measures=[c_v,c_a,c_p,c_npmi,c_uci,c_umass]"
+on_each_gpu = pytest.mark.parametrize("gpu", ["mock", pytest.param("cuda", marks=needs_cuda)])
+
+
+@pytest.fixture(scope="module")
+def transcripts():
+    turns = simulate(0, sessions=30, turns=30, signal=0.5)
+    turns.loc[turns["session"] < 3, "labels"] = ""
+    return tdt.read_transcripts(turns)
+
+
+def on(gpu, function, settings):
+    with mock_gpu() if gpu == "mock" else nullcontext():
+        return function(replace(settings, device="cuda"))
+
+
+def test_the_mock_refuses_what_cuda_refuses():
+    with mock_gpu():
+        ones = torch.ones(3).to(GPU)
+        assert (ones + ones).cpu().tolist() == [2, 2, 2]
+        with pytest.raises(RuntimeError, match="two devices"):
+            ones + torch.ones(3)
+        with pytest.raises((RuntimeError, TypeError)):
+            ones.numpy()
+        with torch.cuda.graph(Graph(), None, None), pytest.raises(AssertionError, match="waits"):
+            ones[0].item()
+
+
+@on_each_gpu
+def test_a_fit_agrees_with_the_cpus_and_is_the_same_replayed_or_streamed(
+    gpu, transcripts, monkeypatch
+):
+    monkeypatch.setattr(fit, "MIN_ENTRIES_TO_GROUP", 0)
+    settings = tdt.load_settings(
+        "model.latent_topics=2", "model.sweeps=55", "model.exact=false", "tracking.method=paper"
+    )
+
+    def fitted(settings):
+        rounds = []
+        model = tdt.train(transcripts, settings, watch=fit.Watch(on_round=rounds.append))
+        return model.word_topic, rounds[-1].changes
+
+    def streamed(settings):
+        with monkeypatch.context() as patch:
+            patch.setattr(memory, "free_on_card", lambda device: 0)
+            return fitted(settings)
+
+    expected, _ = fitted(replace(settings, device="cpu"))
+    counts, changes = on(gpu, fitted, settings)
+    assert (counts - expected).abs().sum() / expected.sum() < 1e-3
+    for again in (fitted, streamed):
+        other_counts, other_changes = on(gpu, again, settings)
+        assert torch.equal(other_counts, counts)
+        assert other_changes == changes
+
+
+def test_replayed_sweeps_launch_nothing_more(transcripts):
+    def launches(sweeps):
+        settings = tdt.load_settings(f"model.sweeps={sweeps}", "tracking.method=paper")
+        with mock_gpu() as card:
+            tdt.train(transcripts, settings)
+        return card.calls["addcmul"]
+
+    assert launches(10) == launches(30) > 0
+
+
+@on_each_gpu
+@pytest.mark.parametrize("method", ["chain", "paper"])
+def test_every_stage_agrees_with_the_cpu(gpu, method, transcripts):
+    settings = tdt.load_settings(
+        "model.latent_topics=2", f"tracking.method={method}", "compare_by=group", MEASURES
+    )
+
+    def whole(settings):
+        held_out = replace(settings, holdout=replace(settings.holdout, share=0.2))
+        results = tdt.analyse(tdt.train(transcripts, settings), transcripts)
+        return results, tdt.cross_validate(transcripts, held_out)
+
+    expected, expected_scores = whole(replace(settings, device="cpu"))
+    found, scores = on(gpu, whole, settings)
+    assert found.metrics["device"] != "cpu"
+    assert (found.tracks.topic == expected.tracks.topic).mean() > 0.995
+    assert scores == pytest.approx(expected_scores, rel=0.01)
+    np.testing.assert_allclose(found.scores.by_topic, expected.scores.by_topic, atol=1e-6)
+    for table in ("leading", "groups"):
+        ours, theirs = (getattr(one.statistics, table) for one in (found, expected))
+        pd.testing.assert_frame_equal(ours, theirs, atol=0.05)
+    assert found.turns.equals(on(gpu, whole, settings)[0].turns)
+
+
+@on_each_gpu
+def test_one_model_has_the_cpus_coherence_and_held_out_labels_are_found(gpu):
+    transcripts = tdt.read_transcripts(simulate(0, sessions=60, switch=(0.2, 0.0), signal=0.5))
+    settings = tdt.load_settings("holdout.share=0.2", "device=cpu")
+    model = tdt.train(transcripts, settings)
+
+    def coherence(settings):
+        return tdt.analyse(model, transcripts, settings, resample=False).scores.by_topic
+
+    np.testing.assert_allclose(on(gpu, coherence, settings), coherence(settings), atol=1e-9)
+    assert on(gpu, partial(tdt.cross_validate, transcripts), settings)["heldout/auc"] > 0.8
+
+
+@pytest.mark.parametrize(("name", "number"), [("auto", 3), ("cuda:0", 2)])
+def test_processes_that_would_share_a_gpu_are_refused(name, number, monkeypatch):
+    for key in ("TORCHELASTIC_RUN_ID", "WORLD_SIZE", "LOCAL_WORLD_SIZE"):
+        monkeypatch.setenv(key, str(number))
+    monkeypatch.setattr(processes, "choose_device", lambda name: torch.device("cuda", 0))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
+    with pytest.raises(tdt.InputError, match="a GPU of its own"), processes.take_device(name, None):
+        pass
