@@ -28,7 +28,6 @@ from tdt_torch.statistics.resampling import Bootstrap, resampling_units
 from tdt_torch.statistics.transitions import session_transitions, total_transitions
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
-from tdt_torch.text.privacy import without_people
 from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.paper_rule import judge_alone
 from tdt_torch.tracking.tracker import track
@@ -59,8 +58,6 @@ def analyse(
     )
     check_fit(settings, corpus.transcripts)
     transcripts, dialogue = corpus.transcripts, Dialogue.of(corpus, model.topics)
-    if settings.text.hide_names:
-        transcripts = without_people(transcripts)
 
     with stopwatch("track"):
         proportions = topic_proportions(model, dialogue, device)

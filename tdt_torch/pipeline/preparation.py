@@ -11,6 +11,7 @@ from tdt_torch.text.english import ENGLISH
 from tdt_torch.text.language import Language
 from tdt_torch.text.languages import language_of
 from tdt_torch.text.names import speaker_words
+from tdt_torch.text.privacy import without_people
 from tdt_torch.text.tokens import Tokens, tokenise
 from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_words
 from tdt_torch.transcripts.labels import adopt_labels, curate_labels
@@ -66,5 +67,7 @@ def _corpus(
 ) -> Corpus:
     bags = count_words(tokens, vocabulary.words)
     contentful = bags.sum(axis=1) >= settings.text.min_turn_words
+    if settings.text.hide_names:
+        transcripts = without_people(transcripts)
     options = settings.labels, settings.text
     return Corpus(transcripts, *options, renames, tokens, vocabulary, bags, contentful)
