@@ -44,7 +44,10 @@ def check(options: DataOptions, label_options: LabelOptions) -> Findings:
         sections += _talk_sections(joined)
         sections += _label_sections(study, joined, label_options)
     problems = [str(problem) for problem in study.problems]
-    sections.append(_section("Problems", problems, len(problems)) or "No problems.")
+    doubts = joined.doubts if joined else []
+    sections.append(_section("To look at, though training can go on", doubts))
+    sections.append(_section("Problems", problems, len(problems)))
+    sections.append("" if problems or doubts else "No problems.")
     roles_needed = next((p for p in study.problems if isinstance(p, RolesNeeded)), None)
     return Findings("\n\n".join(filter(None, sections)), problems, roles_needed)
 
@@ -126,6 +129,10 @@ def _talk_sections(joined: Joined) -> list[str]:
         _sizes(transcripts),
         _section("Speakers", speakers, 5 * _LISTED),
         _section(
+            "Couples and families: sessions whose patients are a wife, a father or the like",
+            joined.families,
+        ),
+        _section(
             "Sessions with one speaker, or with no patient or no counselor",
             transcripts.sessions["session"][_lacks_a_role(transcripts)],
         ),
@@ -147,6 +154,10 @@ def _label_sections(study: Study, joined: Joined, options: LabelOptions) -> list
         or "No session has a label, so training will discover topics. To give labels, set "
         "data.labels to a table of `session` and `labels`, or data.labels_column to their column.",
         _section(f"Rare labels, in one session or under {_RARE_SHARE:.0%}", _counts(rare)),
+        _section(
+            "Labels that always come together, so that only their names can tell them apart",
+            (" + ".join(labels) for labels in _inseparable(sessions["labels"])),
+        ),
         _section("Labels dropped by labels.min_share, or split at a stray comma", dropped),
         _section("Labels in labels.merge that no session has", unused),
         _section(
@@ -155,6 +166,17 @@ def _label_sections(study: Study, joined: Joined, options: LabelOptions) -> list
         ),
         _section("Labels with no session: ids that have no transcript", joined.unmatched),
     ]
+
+
+def _inseparable(label_sets: Iterable[tuple[str, ...]]) -> list[list[str]]:
+    """The groups of labels that have exactly the same sessions."""
+    sessions, groups = defaultdict(list), defaultdict(list)
+    for session, labels in enumerate(label_sets):
+        for label in labels:
+            sessions[label].append(session)
+    for label, where in sessions.items():
+        groups[tuple(where)].append(label)
+    return [labels for labels in groups.values() if len(labels) > 1]
 
 
 def _counts(counts: dict[str, int]) -> list[str]:

@@ -29,7 +29,16 @@ _USUAL = {
     "person": "speaker speaker_name name",
     "merge_from": "label from child old old_label source original",
     "merge_into": "merge_into into to parent new new_label target merged merged_label",
+    # These are the columns of a codebook, of a table of topic names and of a coding sheet.
+    "label": "label theme theme_name topic topic_name code_name name category code concept labels "
+    "themes topics categories codes",
+    "description": "description definition descriptions definitions meaning explanation",
+    "topic": "topic topic_id topic_number old_name old label theme",
+    "name": "name new_name topic_name new rename merge_into names theme label",
+    "excerpt": "excerpt",
 }
+
+ANALYSIS_TABLES = ("codebook", "names", "coded")  # the kinds that are no part of a study's input
 
 
 @lru_cache(maxsize=4096)
@@ -65,10 +74,10 @@ class Header:
 
     def matches(self, what: str) -> list[int]:
         """Every column named like the one for `what`, such as `Label 1` and `Label 2`."""
-        found = self.find(what)
+        found, gold = self.find(what), self.find("gold")
         wanted = _USUAL_KEYS[what][:2] if found is None else [_key(self.names[found])]
-        keys = (_key(name) for name in self.names)
-        return [i for i, key in enumerate(keys) if i == found or key.rstrip("0123456789") in wanted]
+        stems = (_key(name).rstrip("0123456789") for name in self.names)
+        return [i for i, stem in enumerate(stems) if i == found or (stem in wanted and i != gold)]
 
     def label_columns(self) -> dict[int, str]:
         """The kind of label in each column that holds labels."""
@@ -84,14 +93,32 @@ class Header:
         met = (what for what in _USUAL if _key(self.chosen(what) or "") in keys - {""})
         return frozenset(f"{what}_column" for what in met)
 
+    def fits(self, kind: str) -> bool:
+        """Whether a table that a setting names as one of ANALYSIS_TABLES has the columns for it."""
+        if kind == "names":
+            return self.has("topic", "name") and self.find("topic") != self.find("name")
+        return self.has("label") if kind == "codebook" else self.has("session", "turn")
+
     def kind(self) -> str | None:
         """What a table with this header holds, or None if this is no header."""
+        if self.has("session", "turn", "role", "text", "excerpt"):
+            return "coded"
         if self.has("speaker", "text"):
             return "turns"
         if self.has("person", "role"):
             return "roles"
-        if self.has("merge_from", "merge_into") and not self.has("session"):
-            return "merges"
-        if self.has("session") or self.has("id"):
+        if self.has("session"):
             return "sessions"
-        return None
+        if self.has("merge_from", "merge_into"):
+            return "merges"
+        # `name, topic` gives the sessions their labels, and `topic, name` names the topics.
+        row_id, topic = self.find("id"), self.find("topic")
+        if self.fits("names") and row_id in (None, self.find("name")) and topic == 0:
+            return "codebook" if self.has("description") else "names"
+        if row_id is not None and self.label_columns():
+            return "sessions"
+        # A wider table with a `topic` column may be turns under unusual names.
+        is_list = row_id is None and sum(map(bool, self.names)) == 1
+        if self.has("label") and (self.has("description") or is_list):
+            return "codebook"
+        return None if row_id is None else "sessions"

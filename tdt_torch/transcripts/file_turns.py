@@ -34,7 +34,8 @@ class Reading:
     line: np.ndarray
     left_out: Counter[str]
     unit: str = "line"
-    names: frozenset[str] = frozenset()  # speakers that a `role` column has replaced
+    stated: np.ndarray | None = None  # each turn's usual word in a `role` column, or ""
+    doubts: list[str] = field(default_factory=list)  # for `tdt check`; they stop nothing
     settings_met: frozenset[str] = frozenset()  # the column settings that the file satisfies
     ids_are_files: bool = False  # and so perhaps people's names
 

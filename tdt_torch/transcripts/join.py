@@ -9,9 +9,11 @@ import pandas as pd
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening
+from tdt_torch.transcripts.cast import find_cast
 from tdt_torch.transcripts.file_turns import Reading, Session
 from tdt_torch.transcripts.labels import commonest_spellings
-from tdt_torch.transcripts.roles import UNKNOWN, assign_roles, personal_names, request_roles
+from tdt_torch.transcripts.mishaps import copied_sessions, refuse_speech_as_speaker
+from tdt_torch.transcripts.roles import UNKNOWN, personal_names, request_roles
 from tdt_torch.transcripts.session_tables import SessionIndex
 from tdt_torch.transcripts.spelling import fold, fold_label, fold_session, tidy
 from tdt_torch.transcripts.study import Study
@@ -25,10 +27,19 @@ class Joined:
     transcripts: Transcripts
     speaker: np.ndarray  # of each turn
     unmatched: list[str]  # sessions that have labels or metadata, and no transcript
+    families: list[str]  # sessions whose patients are a wife, a father or the like
+    doubts: list[str]  # what may well be wrong, though training can go on
 
 
 def join(study: Study) -> Joined | None:
     """Problems go to `study.problems`. None means that there is no turn at all."""
+    for path in list(study.readings):
+        found = study.readings.pop(path)
+        with study.noting_problems():
+            for reading in found:
+                _check_turn_lengths(reading)
+                refuse_speech_as_speaker(reading, study.known)
+            study.readings[path] = found
     readings = [reading for found in study.readings.values() for reading in found]
     if not readings:
         if not study.problems:
@@ -43,20 +54,21 @@ def join(study: Study) -> Joined | None:
     names = _session_names(study)
     _check_settings(study, readings)
     unmatched = _attach_tables(study, sessions, names)
-    for reading in readings:
-        with study.noting_problems():
-            _check_turn_lengths(reading)
-
-    turns = _turns(readings)
-    speaker = turns["speaker"].to_numpy(dtype=object)
-    with study.noting_problems():
-        turns["role"] = assign_roles(turns["session"].to_numpy(), speaker, names, study.roles)
-        if (turns["role"] == UNKNOWN).any():
-            raise request_roles(turns, names, study.roles)
 
     left_out = Counter(study.skipped.values())
     for reading in readings:
         left_out.update(reading.left_out)
+    doubts = [doubt for reading in readings for doubt in reading.doubts]
+    turns = _without_copies(_turns(readings), names, left_out, doubts)
+    speaker = turns["name"].to_numpy(dtype=object)
+    families = []
+    with study.noting_problems():
+        cast = find_cast(turns, names, study.roles)
+        turns = turns.assign(role=cast.role, speaker=cast.number)
+        families = [names[session] for session in cast.families]
+        if (cast.role == UNKNOWN).any():
+            raise request_roles(turns, names, study.roles)
+
     left_out["labelled sessions with no transcript"] = len(unmatched)
     left_out["turns with no speaker (kept, as other)"] = int((speaker == "").sum())
     labels, kinds = _labels(sessions)
@@ -64,14 +76,14 @@ def join(study: Study) -> Joined | None:
         _check_label_separator(labels, study.root)
     from_file = [s.name is None or r.ids_are_files for r in readings for s in r.sessions]
     transcripts = Transcripts(
-        turns=turns.drop(columns="speaker"),
+        turns=turns.drop(columns=["name", "stated"]),
         sessions=pd.DataFrame({"session": names, "labels": labels, "from_file": from_file}),
         metadata=_metadata(sessions),
         label_kinds=kinds,
-        speaker_names=personal_names(set(speaker).union(*(r.names for r in readings))),
+        speaker_names=personal_names(set(speaker)),
         left_out=dict(+left_out),
     )
-    return Joined(transcripts, speaker, unmatched)
+    return Joined(transcripts, speaker, unmatched, families, doubts)
 
 
 def _session_names(study: Study) -> list[str]:
@@ -172,11 +184,36 @@ def _turns(readings: list[Reading]) -> pd.DataFrame:
     row = np.lexsort((np.concatenate([reading.number for reading in readings]), session))
     session = session[row]
     columns = {
-        name: np.concatenate([getattr(reading, name) for reading in readings])[row]
-        for name in ("text", "gold", "start", "speaker")
+        column: np.concatenate([getattr(reading, column) for reading in readings])[row]
+        for column in ("text", "gold", "start")
     }
+    name = np.concatenate([reading.speaker for reading in readings])[row]
+    stated = [np.full(len(r.text), "", object) if r.stated is None else r.stated for r in readings]
     turn = np.arange(len(row)) - np.searchsorted(session, session) + 1
-    return pd.DataFrame({"session": session, "turn": turn, "role": UNKNOWN, **columns, "row": row})
+    return pd.DataFrame(
+        {"session": session, "turn": turn, "role": UNKNOWN, "speaker": 1, **columns, "row": row}
+        | {"name": name, "stated": np.concatenate(stated)[row]}
+    )
+
+
+def _without_copies(
+    turns: pd.DataFrame, names: list[str], left_out: Counter[str], doubts: list[str]
+) -> pd.DataFrame:
+    """Drop the second half of a session that is pasted twice, and note every other copy."""
+    session, text = turns["session"].to_numpy(), turns["text"].to_numpy(dtype=object)
+    keep = np.ones(len(turns), dtype=bool)
+    for copy, original in copied_sessions(session, text):
+        start, end = np.searchsorted(session, [copy, copy + 1])
+        middle = (start + end) // 2
+        if copy == original and np.array_equal(text[start:middle], text[middle:end]):
+            keep[middle:end] = False
+            left_out["second copies of a session under its own id"] += 1
+            doubts.append(f"session {names[copy]} is there twice, and counts once")
+        else:
+            left_out["sessions that seem to be pasted twice (kept; see `tdt check`)"] += 1
+            other = "its own turns" if copy == original else f"session {names[original]}"
+            doubts.append(f"session {names[copy]} repeats {other}: remove it if it is a copy")
+    return turns if keep.all() else turns[keep].reset_index(drop=True)
 
 
 def _labels(sessions: list[Session]) -> tuple[list[tuple[str, ...]], dict[str, str]]:

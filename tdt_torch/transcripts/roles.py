@@ -1,4 +1,4 @@
-"""From speakers to roles: by the user's table, else by a usual name, and never by a guess."""
+"""The user's table of roles: reading it, and asking for one."""
 
 import os
 import re
@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from tdt_torch.csv_files import csv_text, from_spreadsheet_text
 from tdt_torch.errors import InputError, require
-from tdt_torch.transcripts.session_tables import SessionIndex
 from tdt_torch.transcripts.sheets import Sheet
-from tdt_torch.transcripts.speakers import is_anonymous, speaker_key, usual_role
+from tdt_torch.transcripts.speakers import RELATIVE, is_anonymous, speaker_key, usual_role
 from tdt_torch.transcripts.spelling import fold
-from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, ROLES, THIRD_PARTY
+from tdt_torch.transcripts.tables import ROLES
 
 UNKNOWN = -1
 SPEECH = "speech"  # the user's word for a "speaker" that is only words before a colon
@@ -37,7 +35,7 @@ class RolesNeeded(InputError):
 class GivenRole:
     session: str  # empty for all
     speaker: str
-    role: str  # one of ROLES, or SPEECH
+    role: str  # one of ROLES, a word such as `wife`, or SPEECH
     place: str
 
 
@@ -55,55 +53,9 @@ def read_roles(sheet: Sheet) -> list[GivenRole]:
             f"{place}: the role must be patient, counselor or other.",
         )
         session, speaker = from_spreadsheet_text(session), from_spreadsheet_text(speaker)
-        given.append(GivenRole(session, speaker, SPEECH if role is None else ROLES[role], place))
+        word = SPEECH if role is None else word if role == RELATIVE else ROLES[role]
+        given.append(GivenRole(session, speaker, word, place))
     return given
-
-
-def assign_roles(
-    session: np.ndarray, speaker: np.ndarray, names: list[str], given: Iterable[GivenRole]
-) -> np.ndarray:
-    """Each turn's role, or UNKNOWN."""
-    table = _lookup(given, SessionIndex(names))
-    codes, speakers = pd.factorize(speaker)
-    pair_of_turn, pairs = pd.factorize(session * len(speakers) + codes)
-    casts: list[dict[str, int | None]] = [{} for _ in names]
-    members = [(pair // len(speakers), speakers[pair % len(speakers)]) for pair in pairs.tolist()]
-    for position, name in members:
-        key = speaker_key(name)
-        usual = usual_role(name) if name else THIRD_PARTY
-        casts[position][key] = table.get((position, key), table.get((None, key), usual))
-    roles = [_role_in(casts[position], speaker_key(name)) for position, name in members]
-    return np.array(roles, dtype=np.int8)[pair_of_turn]
-
-
-def _lookup(given: Iterable[GivenRole], index: SessionIndex) -> dict[tuple[int | None, str], int]:
-    table: dict[tuple[int | None, str], int] = {}
-    for row in given:
-        if row.role == SPEECH:
-            continue
-        sessions: list[int | None] = [*index.find(row.session)] if row.session else [None]
-        require(len(sessions) <= 1, f"{row.place}: fits several sessions. Write the id in full.")
-        for session in sessions:
-            role = ROLES.index(row.role)
-            require(
-                table.setdefault((session, speaker_key(row.speaker)), role) == role,
-                f"{row.place}: gives a speaker a second, different role. Keep one.",
-            )
-    return table
-
-
-def _role_in(cast: dict[str, int | None], key: str) -> int:
-    role = cast[key]
-    if role is not None:
-        return role
-    roles = set(cast.values())
-    # C is the client beside a therapist and the counselor beside a patient. Beside P, who may be
-    # a psychologist, it could be either.
-    if key == "c" and (PATIENT in roles) != (COUNSELOR in roles) and "p" not in cast:
-        return COUNSELOR if PATIENT in roles else PATIENT
-    if key == "ellie" and cast.keys() == {"ellie", "participant"}:  # DAIC-WOZ's interviewer
-        return COUNSELOR
-    return UNKNOWN
 
 
 def personal_names(speakers: Iterable[str]) -> frozenset[str]:
@@ -122,14 +74,14 @@ def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole])
     turns = turns[turns["session"].isin(turns["session"][turns["role"] == UNKNOWN])]
     words = turns["text"].str.count(" ") + (turns["text"] != "")
     turns = turns.assign(
-        key=turns["speaker"].map(speaker_key),
+        key=turns["name"].map(speaker_key),
         words=words,
         all_words=words.groupby(turns["session"]).transform("sum"),
         asks=turns["text"].str.contains("?", regex=False),
         opens=turns["turn"] == 1,
     )[turns["role"] == UNKNOWN]
     parts = turns.groupby(["session", "key"], sort=False).agg(
-        speaker=("speaker", "first"),
+        speaker=("name", "first"),
         turns=("turn", "size"),
         words=("words", "sum"),
         all_words=("all_words", "first"),

@@ -14,7 +14,7 @@ import pandas as pd
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening
-from tdt_torch.transcripts.columns import Header
+from tdt_torch.transcripts.columns import ANALYSIS_TABLES, Header
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.spelling import each, tidy
 
@@ -52,39 +52,77 @@ class Sheet:
         return replace(self, columns=columns, rows=self.rows[keep])
 
 
-def read_sheets(path: Path, options: DataOptions) -> list[Sheet | None]:
-    """A file's tables, with None for each that has no known header."""
+def read_sheets(path: Path, options: DataOptions, kind: str | None = None) -> list[Sheet | None]:
+    """A file's tables, with None for each that has no known header, or none that fits `kind`."""
     if opening.ending(path) == ".xlsx":
-        return _from_workbook(path, options)
-    return [from_text(opening.read_text(path), str(path), options)]
+        return _from_workbook(path, options, kind)
+    return [from_text(opening.read_text(path), str(path), options, kind=kind)]
 
 
 def read_sheet(path: Path, options: DataOptions, kind: str, columns: str) -> Sheet:
-    """The table of one kind in a file that a setting names."""
-    found = [sheet for sheet in read_sheets(path, options) if sheet]
-    for sheet in found:
-        if sheet.header.kind() == kind:
-            return sheet
+    """The table of one kind in a file that a setting names.
+
+    `kind` is "sessions", "roles", "merges", "codebook", "names" or "coded". `columns` says, for
+    the error, which columns such a table has. `Sheet.cells` then gives a codebook's "label" and
+    "description", the "topic" and "name" of a table of names, or a coded "session" and "turn".
+    """
+    wanted = kind if kind in ANALYSIS_TABLES else None
+    found = [sheet for sheet in read_sheets(path, options, wanted) if sheet]
+    fitting = [sheet for sheet in found if sheet.header.kind() == kind]
     # Metadata such as `Type` and `Content` can make a table of sessions look like turns.
     if kind == "sessions" and len(found) == 1 and found[0].header.has("session"):
-        return found[0]
-    raise InputError(f"{path}: needs a header row that names the columns {columns}.")
+        fitting = found
+    if wanted:
+        fitting += [sheet for sheet in found if kind == "coded" or not _is_talk(sheet.header)]
+    require(bool(fitting), f"{path}: needs a header row that names the columns {columns}.")
+    return _as_codebook(fitting[0]) if kind == "codebook" else fitting[0]
+
+
+def _is_talk(header: Header) -> bool:
+    return header.has("session") or (header.kind() == "turns" and not header.has("description"))
+
+
+def _as_codebook(sheet: Sheet) -> Sheet:
+    """Drop a header under a title, and take a lone second column of words for the descriptions."""
+    header = sheet.header
+    label = header.find("label")
+    others = [i for i, column in enumerate(sheet.columns) if i != label and any(column)]
+    if len(others) == 1 and " " in "".join(sheet.columns[others[0]]):
+        names = ["description" if i in others else name for i, name in enumerate(header.names)]
+        return replace(sheet, header=replace(header, names=names))
+    if not others and len(sheet.rows):
+        top = sheet.cells("label")[:3]
+        again = [i for i, cell in enumerate(top) if Header([cell], header.options).has("label")]
+        return sheet.take(np.arange(len(sheet.rows)) > max(again, default=-1))
+    return sheet
 
 
 def from_text(
-    text: str, source: str, options: DataOptions, separators: str = ",\t;|", sure: bool = False
+    text: str,
+    source: str,
+    options: DataOptions,
+    separators: str = ",\t;|",
+    sure: bool = False,
+    kind: str | None = None,
 ) -> Sheet | None:
-    """`sure` is for text that may be speech, where a session column alone makes no header."""
+    """The table in delimited text, or None if it has no known header, or none that fits `kind`.
+
+    `sure` is for text that may be speech, where a session column alone makes no header.
+    """
     lines = text[:200_000].split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
     found = _best_header(
         (
             (row, separator, _split(line, separator))
             for row, line in enumerate(lines)
-            for separator in separators
-            if separator in line
+            # A list has one column, so its commas separate nothing.
+            for separator in [mark for mark in separators if mark in line] or "\t"
         ),
         options,
+        kind,
     )
+    if found is None and kind == "codebook" and is_list(text):
+        listed = from_text(f"label\n{text}", source, options, "\t", kind=kind)
+        return listed and replace(listed, rows=listed.rows - 1)
     if found is None or (sure and not _is_full(found[2])):
         return None
     top, separator, header = found
@@ -143,7 +181,7 @@ def cell_text(value: object, options: DataOptions) -> str:
     return str(value)
 
 
-def _from_workbook(path: Path, options: DataOptions) -> list[Sheet | None]:
+def _from_workbook(path: Path, options: DataOptions, kind: str | None) -> list[Sheet | None]:
     import openpyxl
 
     grids = {}
@@ -156,7 +194,10 @@ def _from_workbook(path: Path, options: DataOptions) -> list[Sheet | None]:
     for name, grid in grids.items():
         if not any(grid):
             continue
-        found = _best_header(((i, "", row) for i, row in enumerate(grid[:_TITLE_ROWS])), options)
+        tops = ((i, "", row) for i, row in enumerate(grid[:_TITLE_ROWS]))
+        found = _best_header(tops, options, kind)
+        if found is None and kind == "codebook" and len(grids) == max(map(len, grid)) == 1:
+            found = -1, "", Header(["label"], options)
         if found is None:
             sheets.append(None)
             continue
@@ -166,7 +207,7 @@ def _from_workbook(path: Path, options: DataOptions) -> list[Sheet | None]:
             for i in range(len(header.names))
         ]
         source = f"{path}, sheet {name}" if len(grids) > 1 else str(path)
-        sheets.append(_sheet(source, header, columns, map("".join, grid[:top]), name))
+        sheets.append(_sheet(source, header, columns, map("".join, grid[: max(top, 0)]), name))
     require(bool(sheets), f"{path}: is empty. Remove or replace it.")
     return sheets
 
@@ -189,22 +230,31 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
 
 
+def is_list(text: str) -> bool:
+    """Whether the text has a few words on each line, and no columns."""
+    return len(text) < 100_000 and not re.search(r"[,;:|\t]|.{80}", text)
+
+
 def _best_header(
-    candidates: Iterable[tuple[int, str, list[str]]], options: DataOptions
+    candidates: Iterable[tuple[int, str, list[str]]], options: DataOptions, kind: str | None
 ) -> tuple[int, str, Header] | None:
-    """The first full header, or failing that the first row that names a session column."""
+    """The first full header, or failing that the first row that names a session or a theme."""
     weak = None
     for row, separator, cells in candidates:
         header = Header([tidy(cell) for cell in cells], options)
-        if not header.kind():
+        if not (header.fits(kind) if kind else header.kind()):
             continue
-        if _is_full(header):
+        if header.has("description") if kind == "codebook" else kind or _is_full(header):
             return row, separator, header
-        weak = weak or (row, separator, header)  # it may be a title, such as "Session, 3"
+        # It may be a title, such as "Session, 3" or "Themes".
+        if weak is None or sum(map(bool, weak[2].names)) == 1 < sum(map(bool, header.names)):
+            weak = row, separator, header
     return weak
 
 
 def _is_full(header: Header) -> bool:
+    if header.kind() == "codebook":
+        return header.has("description")
     return header.kind() != "sessions" or bool(header.label_columns())
 
 

@@ -1,5 +1,6 @@
 """Reading every file of a study, each by its format, and noting those that fail."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening, sheets
+from tdt_torch.transcripts.columns import ANALYSIS_TABLES
 from tdt_torch.transcripts.file_turns import Reading, Session
 from tdt_torch.transcripts.formats import (
     alexander_street,
@@ -24,6 +26,8 @@ from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import speaker_key
 
 SAMPLE = Path(__file__).parent / "sample" / "sessions.csv"
+_ANALYSIS = "codebooks, topic names and coding sheets"
+_THEMES = re.compile(r"code[ _-]?book|^(?:my[ _-])?(?:themes|topics|codes)$", re.IGNORECASE)
 
 
 @dataclass
@@ -111,6 +115,9 @@ def _read_file(study: Study, path: Path) -> None:
         f"{path}: this kind of file cannot be read. Save it as "
         f"{opening.SAVE_AS.get(ending, '.docx, .txt or .csv')}, or move it out of the folder.",
     )
+    if _THEMES.search(opening.stem(path)) and _is_codebook(path, options):
+        study.skipped[path] = _ANALYSIS
+        return None
     if ending in opening.TABLE_ENDINGS:
         return _add_sheets(study, path, sheets.read_sheets(path, options))
     text = word.read_text(path) if ending == ".docx" else opening.read_text(path)
@@ -121,6 +128,15 @@ def _read_file(study: Study, path: Path) -> None:
     else:
         study.readings[path] = [_read_lines(text, source, ending, study.known)]
     return None
+
+
+def _is_codebook(path: Path, options: DataOptions) -> bool:
+    """A bare list, or `id, label, description`, is a codebook only by the file's name."""
+    try:
+        header = sheets.read_sheet(path, options, "codebook", "").header
+    except InputError:
+        return False
+    return header.has("description") or not header.has("id")
 
 
 def _table_in(text: str, source: str, options: DataOptions) -> Sheet | None:
@@ -155,6 +171,8 @@ def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
     )
     for sheet in known:
         kind = sheet.header.kind()
+        if kind in ANALYSIS_TABLES:
+            continue
         if _is_turn_table(sheet):
             study.readings.setdefault(path, []).append(turn_table.read(sheet))
         elif not (study.options.labels if kind == "sessions" else study.options.roles):
@@ -162,6 +180,8 @@ def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
     if path in study.readings:
         unknown = len(found) - len(known)
         study.readings[path][0].left_out["sheets with no known header"] = unknown
+    elif all(sheet.header.kind() in ANALYSIS_TABLES for sheet in known):
+        study.skipped[path] = _ANALYSIS
     else:
         study.skipped[path] = "tables of labels, roles or merges"
 

@@ -18,6 +18,8 @@ class Transcripts:
         session   position of the turn's session in `sessions`
         turn      1, 2, ... within the session
         role      position in ROLES
+        speaker   1, 2, ... among the session's speakers in that role; a person keeps one number
+                  throughout the study, so a session that someone misses can skip theirs
         text      as transcribed
         gold      a coder's topic, or ""
         start     seconds into the recording, or NaN

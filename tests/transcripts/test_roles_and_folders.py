@@ -87,9 +87,9 @@ def test_a_request_in_the_data_folder_is_filled_in_step_by_step(tmp_path, monkey
 
 
 def test_a_sessions_own_row_beats_the_row_for_all_and_the_usual_name(tmp_path):
-    save(tmp_path, "a.txt", "Mother: x\nAnn: y\n")
-    save(tmp_path, "b.txt", "Mother: x\nAnn: y\n")
-    rows = "session,speaker,role\n,ann,counselor\nb,Ann,other\nb,Mother,patient\n"
+    save(tmp_path, "a.txt", "Friend: x\nAnn: y\n")
+    save(tmp_path, "b.txt", "Friend: x\nAnn: y\n")
+    rows = "session,speaker,role\n,ann,counselor\nb,Ann,other\nb,Friend,patient\n"
     save(tmp_path, "who.csv", rows)
     roles = [role for _, role, _ in spoken(read_transcripts(tmp_path))]
     assert roles == ["other", "counselor", "patient", "other"]

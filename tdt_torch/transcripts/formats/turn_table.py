@@ -7,10 +7,10 @@ import pandas as pd
 
 from tdt_torch.errors import require
 from tdt_torch.transcripts.file_turns import Reading
-from tdt_torch.transcripts.session_tables import describe_sessions
+from tdt_torch.transcripts.session_tables import describe_sessions, split_labels
 from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import usual_role
-from tdt_torch.transcripts.spelling import each, fold, seconds, tidy_speech
+from tdt_torch.transcripts.spelling import each, fold, fold_label, seconds, tidy_speech
 
 _PER_TURN = ("session", "speaker", "text", "turn", "start", "gold", "annotator")
 
@@ -38,11 +38,22 @@ def read(sheet: Sheet) -> Reading:
     repeated = _repeated(sheet, session, speaker, text) & ~footer
     left_out["rows with no speaker after a session's last turn"] = int(footer.sum())
     left_out["rows that repeat a turn"] = int(repeated.sum())
+    doubts = []
+    if repeated.any() and not header.has("annotator"):
+        doubts.append(f"{sheet.place(int(repeated.argmax()))}: rows repeat turns, and count once")
     keep = ~(footer | repeated)
     sheet, speaker, text = sheet.take(keep), speaker[keep], text[keep]
     session, kept = pd.factorize(session[keep])
 
-    names_given, speaker = frozenset(speaker), _with_roles(sheet, speaker)
+    start = each(sheet.cells("start"), seconds, float)
+    for reason, rows in {
+        "start times that could not be read": np.isnan(start) & (sheet.cells("start") != ""),
+        "rows whose labels differ within a session (kept, all)": _varying_labels(sheet, session),
+    }.items():
+        left_out[reason] = int(rows.sum())
+        doubts += [f"{sheet.place(int(rows.argmax()))}: {reason}: {rows.sum():,}"] * bool(
+            rows.any()
+        )
 
     # Only the first turn is compared, since a copy of the speech would match there too.
     copies = [i for i, column in enumerate(sheet.columns) if text[0] and column[0] == text[0]]
@@ -56,11 +67,12 @@ def read(sheet: Sheet) -> Reading:
         speaker=speaker,
         text=text,
         gold=sheet.cells("gold"),
-        start=each(sheet.cells("start"), seconds, float),
+        start=start,
         line=sheet.rows,
         left_out=left_out,
         unit=sheet.unit,
-        names=names_given,
+        stated=_stated_roles(sheet),
+        doubts=doubts,
         settings_met=header.settings_met(),
         ids_are_files=ids is not None and "file" in fold(header.names[ids]),
     )
@@ -95,12 +107,36 @@ def _is_someone(speaker: str) -> bool:
     return fold(speaker) not in ("", "total")
 
 
-def _with_roles(sheet: Sheet, speaker: np.ndarray) -> np.ndarray:
+def _stated_roles(sheet: Sheet) -> np.ndarray | None:
     """A `role` column beside the speakers' names saves the user a roles table."""
     if sheet.header.find("role") in (None, sheet.header.find("speaker")):
-        return speaker
-    role = sheet.cells("role")
-    return np.where(each(role, lambda word: usual_role(word) is not None, bool), role, speaker)
+        return None
+    return each(sheet.cells("role"), lambda word: "" if usual_role(word) is None else word)
+
+
+def _varying_labels(sheet: Sheet, session: np.ndarray) -> np.ndarray:
+    """The rows whose labels differ from those that their session began with.
+
+    Raises unless the column is surely meant as labels, since it may hold each turn's topic.
+    """
+    header, varying = sheet.header, np.zeros(len(session), dtype=bool)
+    for column in header.matches("labels"):
+        codes, cells = pd.factorize(sheet.columns[column])
+        sets = [frozenset(map(fold_label, split_labels(cell, header.options))) for cell in cells]
+        rows = np.flatnonzero(np.array([bool(labels) for labels in sets])[codes])
+        which = pd.Series(pd.factorize(pd.Series(sets))[0][codes[rows]])
+        varying[rows] |= (which != which.groupby(session[rows]).transform("first")).to_numpy()
+        name = header.names[column]
+        if header.chosen("labels"):
+            return np.zeros_like(varying)
+        if "labels" not in fold(name):
+            sheet.forbid(
+                varying,
+                f"the column `{name}` changes within a session. If it is a coder's topic for each "
+                f"turn, set data.gold_column={name}. To give each session all the topics in its "
+                f"rows as labels, set data.labels_column={name}.",
+            )
+    return varying
 
 
 def _sessions(sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
