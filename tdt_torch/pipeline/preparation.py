@@ -1,6 +1,5 @@
 """Transcripts to a corpus, for a new model or for a trained one."""
 
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from tdt_torch.errors import require
@@ -10,7 +9,7 @@ from tdt_torch.text.corpus import Corpus
 from tdt_torch.text.english import ENGLISH
 from tdt_torch.text.language import Language
 from tdt_torch.text.languages import language_of
-from tdt_torch.text.names import speaker_words
+from tdt_torch.text.listing import vet, vet_again
 from tdt_torch.text.privacy import without_people
 from tdt_torch.text.tokens import Tokens, tokenise
 from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_words
@@ -28,7 +27,8 @@ def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
     """
     tokens = _tokens(transcripts, ENGLISH, settings)
     curated, renames = curate_labels(transcripts, settings.labels)
-    vocabulary = choose_vocabulary(tokens, ENGLISH, settings.text, transcripts.speaker_names)
+    vocabulary = choose_vocabulary(tokens, ENGLISH, settings.text)
+    vocabulary = vet(vocabulary, tokens, transcripts, settings.text)
     return _corpus(curated, settings, renames, tokens, vocabulary)
 
 
@@ -36,10 +36,7 @@ def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
     """The corpus of these transcripts in a trained model's labels and vocabulary."""
     settings, vocabulary = model.settings, model.vocabulary
     tokens = _tokens(transcripts, language_of(vocabulary.language), settings)
-    if settings.text.hide_names:
-        speakers = speaker_words(transcripts.speaker_names) - set(settings.text.not_names)
-        hidden = vocabulary.hidden | [word in speakers for word in vocabulary.words]
-        vocabulary = replace(vocabulary, hidden=hidden)
+    vocabulary = vet_again(vocabulary, tokens, transcripts, settings.text)
     adopted = adopt_labels(transcripts, model.label_renames)
     corpus = _corpus(adopted, settings, model.label_renames, tokens, vocabulary)
     require(
@@ -68,6 +65,6 @@ def _corpus(
     bags = count_words(tokens, vocabulary.words)
     contentful = bags.sum(axis=1) >= settings.text.min_turn_words
     if settings.text.hide_names:
-        transcripts = without_people(transcripts)
+        transcripts = without_people(transcripts, vocabulary.language, settings.text.not_names)
     options = settings.labels, settings.text
     return Corpus(transcripts, *options, renames, tokens, vocabulary, bags, contentful)

@@ -60,6 +60,15 @@ LIGHT_WORDS = _words("""
     tried try trying want wanted wanting wants way ways went whole wonder wonderful wondering
 """)
 
+NEVER_NAMES = _words("""
+    monday tuesday wednesday thursday friday saturday sunday mondays fridays saturdays sundays
+    january february march july september october november december christmas easter thanksgiving
+    mom mum mommy mummy mother dad daddy father grandma grandpa doctor god bible internet facebook
+    abilify adderall ambien ativan celexa chantix cymbalta effexor klonopin lexapro paxil prozac
+    ritalin seroquel valium wellbutrin xanax zoloft
+    adhd bmi bpd cbt copd covid dbt dui emdr hiv ibs ivf lsd mdma mri ocd ptsd ssri ssris
+""")
+
 # The lexicon's newspapers use these as adverbs. In talk about oneself they are states.
 ADJECTIVES = dict.fromkeys(("alone", "asleep", "awake"), "JJ")
 
@@ -76,6 +85,10 @@ def _tag(words: list[str]) -> list[str | None]:
     from nltk.tag import UnigramTagger  # slow to import
 
     return [tag for _, tag in UnigramTagger(model=lexicon()).tag(words)]
+
+
+def _is_ordinary(word: str) -> bool:
+    return not lexicon().get(word, "NNP").startswith("NNP")
 
 
 def _is_stop_word(word: str) -> bool:
@@ -98,4 +111,6 @@ ENGLISH = Language(
     is_number=_is_number,
     light_words=LIGHT_WORDS,
     tag=_tag,
+    is_ordinary=_is_ordinary,
+    never_names=NEVER_NAMES,
 )

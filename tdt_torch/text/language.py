@@ -15,3 +15,5 @@ class Language:
     is_number: Callable[[str], bool]
     light_words: frozenset[str]  # content words that are common to talk on any topic
     tag: Callable[[list[str]], list[str | None]]  # each word's Penn tag, or None if it is unknown
+    is_ordinary: Callable[[str], bool]  # whether the dictionary has it, and not only as a name
+    never_names: frozenset[str]  # words that name nobody, though they may take a capital

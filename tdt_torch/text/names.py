@@ -1,4 +1,4 @@
-"""Which words may be a person's name. They stay in the model, and out of every listing."""
+"""Lists of people's names, and the names among a study's speakers."""
 
 import pkgutil
 import re
@@ -6,88 +6,67 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-import numpy as np
+from tdt_torch.text.language import Language
+from tdt_torch.text.tokens import TITLES, counted_words
 
-from tdt_torch.text.english import lexicon
-from tdt_torch.text.tokens import TITLES, Tokens, counted_form, counted_words
-
-ENGLISH = ("en_US", "en_GB", "en_IE", "en_NZ")
-CAPITALISED_NON_NAMES = """
-    monday tuesday wednesday thursday friday saturday sunday mondays fridays saturdays sundays
-    january february march july september october november december christmas easter thanksgiving
-    mom mum mommy mummy mother dad daddy father grandma grandpa god bible internet facebook
-    abilify adderall ambien ativan celexa chantix cymbalta effexor klonopin lexapro paxil prozac
-    ritalin seroquel valium wellbutrin xanax zoloft
-"""
 NOBODY = frozenset({"speaker", "spk", "guest", "male", "female", "the", "of", "iphone", "ipad"})
-# Short forms that are ordinary words too, and that the lists of given names lack.
-NICKNAMES = """
-    art bob buck bud chip chuck dick jack matt mike nick pat ray rich rob rose sandy sue ted
+# These given names and nicknames are English words too, and Faker's lists lack them.
+WORD_NAMES = """
+    ace angel art ash aspen bear birdie blaze blessing bliss blossom blue bob buck bud buddy bunny
+    candy cedar chance charity cherry chip chuck clay clover colt cricket dick dove duke ember fern
+    finch fox frank ginger harmony haven hawk heaven honey hope hunter indigo jack journey juniper
+    justice kit lark liberty maple matt meadow mercy mike miracle nick ocean olive pat patience
+    peach pepper precious prince princess rain raven ray reed rich river rob rocky rose rusty sage
+    sandy scout serenity sky sparrow star stone storm sue sunny sunshine ted tiger wolf wren
 """
-# Shares of capitalised uses: the first marks any word, the second one that could be a name.
-MOSTLY, SOMETIMES = 0.75, 0.2
-
-
-def likely_names(
-    tokens: Tokens, candidates: np.ndarray, speakers: Iterable[str], not_names: Iterable[str]
-) -> np.ndarray:
-    """For each candidate type, whether it may name a person.
-
-    Capitals decide where the text has any. Where it has none, lists of names do.
-    """
-    spoken = speaker_words(speakers)
-    allowed = {*CAPITALISED_NON_NAMES.split(), *map(counted_form, not_names)}
-
-    def is_name(position: int) -> bool:
-        word = tokens.types[position]
-        lower, inside = tokens.lower_case[position], tokens.capital_inside[position]
-        first = tokens.capital_first[position]
-        if word in allowed:
-            return False
-        if word in spoken or inside > MOSTLY * (lower + inside):
-            return True
-        often_capital = inside + first >= SOMETIMES * (lower + inside + first)  # or no evidence
-        if _ordinary(word):
-            surname = inside > SOMETIMES * (lower + inside) and word in _all_names()
-            return surname or (often_capital and word in given_names())
-        if often_capital and (inside + first > 0 or word.title() in lexicon()):
-            return True
-        return word in _all_names()
-
-    return np.array([is_name(position) for position in candidates], bool)
 
 
 def name_parts(text: str) -> set[str]:
-    """The words of "Dr. Ann Lee" or "ann_lee2"."""
+    """The words of a text such as "Dr. Ann Lee" or "ann_lee2", in lower case."""
     return {part for part in counted_words(re.sub(r"[\d_]", " ", text)) if len(part) > 1}
 
 
-def speaker_words(speakers: Iterable[str]) -> set[str]:
-    """The words of speakers' names that can name a person: not those of "(Sleep Clinic)"."""
-    parts = {part for name in speakers for part in name_parts(re.sub(r"(?<=\S)\s*\(.*", "", name))}
-    return {part for part in parts - TITLES - NOBODY if not _ordinary(part) or part in _all_names()}
+def speaker_words(speakers: Iterable[str], language: Language) -> set[str]:
+    """The words of these speakers' names, but not of "Sleep Clinic" or of a note in brackets."""
+    found: set[str] = set()
+    for speaker in speakers:
+        parts = name_parts(re.sub(r"(?<=\S)\s*\(.*", "", speaker)) - NOBODY
+        if len(parts) == 1 or any(p in TITLES or may_be_name(p, language) for p in parts):
+            found |= parts - TITLES
+    return found
 
 
-def _ordinary(word: str) -> bool:
-    return not lexicon().get(word, "NNP").startswith("NNP")
+def may_be_name(word: str, language: Language) -> bool:
+    """Whether a word in lower case is listed as a name, or is missing from the dictionary."""
+    return word not in language.never_names and (
+        word in all_names() or not language.is_ordinary(word)
+    )
 
 
 @cache
-def given_names() -> frozenset[str]:
-    return _listed(ENGLISH, ("first_names",)) | frozenset(NICKNAMES.split())
+def given_names(code: str) -> frozenset[str]:
+    """The usual given names, in lower case, where the language with this code is spoken."""
+    # Faker's locale "en" has thousands of rare names, such as "Doctor" and "Friend".
+    locales = [locale for locale in _locales() if locale.startswith(f"{code}_")]
+    return _listed(locales, ("first_names",)) | set(WORD_NAMES.split() if code == "en" else ())
 
 
 @cache
-def _all_names() -> frozenset[str]:
-    from faker.providers import person
+def all_names() -> frozenset[str]:
+    """Given names and surnames from all over the world, in lower case."""
+    lists = ("first_names", "last_names", "first_romanized_names", "last_romanized_names")
+    return _listed(_locales(), lists) | given_names("en")
 
-    locales = [module.name for module in pkgutil.iter_modules(person.__path__)]
-    return _listed(locales, ("first_names", "last_names")) | given_names()
+
+def _locales() -> list[str]:
+    from faker.providers import person  # slow to import
+
+    return [module.name for module in pkgutil.iter_modules(person.__path__)]
 
 
 def _listed(locales: Iterable[str], lists: tuple[str, ...]) -> frozenset[str]:
     providers = [import_module(f"faker.providers.person.{locale}").Provider for locale in locales]
-    tables = [getattr(provider, name) for provider in providers for name in lists]
+    tables = [getattr(provider, name, ()) for provider in providers for name in lists]
     return frozenset(
         name.lower() for table in tables if isinstance(table, Iterable) for name in table
     )

@@ -22,7 +22,7 @@ class TextOptions:
     min_turns: int = 2  # a word must occur in this many turns
     drop_commonest: int = 0
     min_turn_words: int = 2  # a turn left with fewer is Meaningless talk
-    hide_names: bool = True  # keep likely names out of the listed top words
+    hide_names: bool = True  # list only words and metadata that are safe to share
     not_names: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

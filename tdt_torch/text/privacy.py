@@ -1,30 +1,45 @@
-"""Keeping people's names out of what a run shows."""
+"""Keeping people out of the metadata and the session titles that a run shows."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
 
-from tdt_torch.text.names import given_names, name_parts, speaker_words
-from tdt_torch.text.tokens import TITLES
+from tdt_torch.text.languages import language_of
+from tdt_torch.text.metadata import Content, contents
 from tdt_torch.transcripts.spelling import fold
 from tdt_torch.transcripts.tables import Transcripts
 
-CODE = re.compile(r"(session|[a-z])?[\d\W_]+", re.IGNORECASE)  # 007, s01, Session 3
+# Three digits are too few for a date, a year of birth, a phone number or a record number.
+PLAIN_CODE = re.compile(r"(?:session|[a-z])?[ _#-]?\d{1,3}", re.IGNORECASE)
 
 
-def without_people(transcripts: Transcripts) -> Transcripts:
-    """A metadata column that names a speaker, or mostly people, becomes `Therapist 1` and so on."""
-    speakers, metadata = speaker_words(transcripts.speaker_names), transcripts.metadata.copy()
-    for name, column in transcripts.metadata.items():
-        values = [value for value in column.unique() if value]
-        words = [name_parts(value) for value in values]
-        people = sum(bool(parts & given_names() or parts & TITLES) for parts in words if parts)
-        if 2 * people > len(values) or any(parts & speakers for parts in words):
-            numbers = pd.factorize(pd.Series(map(fold, values)))[0] + 1
-            codes = {value: f"{name} {n}" for value, n in zip(values, numbers, strict=True)}
-            metadata[name] = column.map(codes | {"": ""})
-    return replace(transcripts, metadata=metadata)
+def without_people(
+    transcripts: Transcripts, language: str = "en", not_names: Iterable[str] = ()
+) -> Transcripts:
+    """The transcripts with metadata that is safe to share, and the changes named in `left_out`.
+
+    People and repeated record numbers become `therapist 1` and so on, so that they still group
+    sessions. Free text and personal details go. A column that `not_names` lists stays as it is.
+    """
+    metadata, changed = transcripts.metadata.copy(), defaultdict(list)
+    for name, content in contents(transcripts, language_of(language), not_names).items():
+        people = metadata[name].map(fold).where(metadata[name] != "")
+        groups_sessions = people.dropna().duplicated().any()
+        if content is Content.PEOPLE or (content is Content.RECORDS and groups_sessions):
+            numbers = pd.factorize(people)[0] + 1
+            metadata[name] = [f"{name} {number}" if number else "" for number in numbers]
+            changed[f"{content.value}, by numbering the column"].append(name)
+        elif content is not Content.HARMLESS:
+            del metadata[name]
+            changed[f"{content.value}, by dropping the column"].append(name)
+    notes = {
+        f"{what}{'s' * (len(names) > 1)} {', '.join(names)}": len(names)
+        for what, names in changed.items()
+    }
+    return replace(transcripts, metadata=metadata, left_out=transcripts.left_out | notes)
 
 
 def session_titles(transcripts: Transcripts) -> list[str]:
@@ -32,7 +47,7 @@ def session_titles(transcripts: Transcripts) -> list[str]:
     sessions = zip(transcripts.sessions["session"], transcripts.sessions["from_file"], strict=True)
     return [
         f"Session {number} ({name})"
-        if CODE.fullmatch(name) and not from_file and name != str(number)
+        if PLAIN_CODE.fullmatch(name) and not from_file and name != str(number)
         else f"Session {number}"
         for number, (name, from_file) in enumerate(sessions, 1)
     ]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,14 @@ SENTENCE_END = '.?!:"“'
 NOTE = re.compile(r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\([^()]{0,80}\)|</?\w[^<>]{0,80}>")
 POSSESSIVE = re.compile(r"'s\b")
 TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof"})
+# This marks an address, a handle or a code, but not a measure such as "20-year-old".
+CODE = re.compile(r"[@_\\]|://|www\.|\w\.(?:com|org|net|edu|gov|co|[a-z]{2})\b|\d", re.IGNORECASE)
+MEASURE = re.compile(r"\W*\d{1,3}(?:-[a-z]+)+\W*")
 TURNS_AT_ONCE = 5_000
 TURN_END = "\ud800\ud800"  # no decoded text holds this
+
+# How a token was written. It is UNTELLING at a sentence's start, and in a turn of one case.
+UNTELLING, LOWER_CASE, CAPITALISED, IN_CODE = range(4)
 
 
 @dataclass(frozen=True)
@@ -30,10 +37,20 @@ class Tokens:
     types: list[str]
     ids: np.ndarray  # [num_tokens], positions in `types`
     offsets: np.ndarray  # [num_turns + 1], where each turn starts in `ids`
-    # How often each type was written in each way; `names` reads these.
-    lower_case: np.ndarray  # in a turn that has capitals at all
-    capital_inside: np.ndarray  # inside a sentence
-    capital_first: np.ndarray  # at the start of one
+    writing: np.ndarray  # [num_tokens], UNTELLING, LOWER_CASE, CAPITALISED or IN_CODE
+
+    def positions_in(self, words: Iterable[str]) -> np.ndarray:
+        """[num_types]: each type's position among the words, or -1."""
+        position_of = {word: position for position, word in enumerate(words)}
+        return np.array([position_of.get(word, -1) for word in self.types], np.int32)
+
+
+class Batch(NamedTuple):
+    """Some turns' words and sentence marks, as they were written."""
+
+    forms: np.ndarray  # [num_written]
+    in_code: np.ndarray  # [num_written], whether each stood in an address or a code
+    sizes: np.ndarray  # [num_turns]
 
 
 @cache
@@ -85,12 +102,12 @@ def tokenise(texts: Sequence[str], language: Language, drop_notes: bool = True) 
     forms = np.fromiter(map(form_ids.__getitem__, chain.from_iterable(split_pieces)), np.int32)
     sizes = np.fromiter(map(len, split_pieces), np.int32)
     ends = sizes.cumsum(dtype=np.int32)
+    in_code = np.repeat(np.fromiter(map(_is_code, piece_ids), bool), sizes)
 
-    def written_forms(pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The batch's written forms, and how many each turn has."""
+    def written_forms(pieces: np.ndarray) -> Batch:
         stops = sizes[pieces].cumsum(dtype=np.int32)
         at = np.arange(stops[-1], dtype=np.int32) + np.repeat(ends[pieces] - stops, sizes[pieces])
-        return forms[at], np.diff(stops[pieces == turn_end], prepend=0)
+        return Batch(forms[at], in_code[at], np.diff(stops[pieces == turn_end], prepend=0))
 
     return _merge_forms(list(form_ids), map(written_forms, batches))
 
@@ -99,30 +116,42 @@ def _has_bracket(text: str) -> bool:
     return "[" in text or "(" in text or "<" in text or "{" in text
 
 
-def _merge_forms(forms: list[str], batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Tokens:
-    """Merge the written forms of each word and drop the punctuation, noting how capitals fell."""
+def _is_code(piece: str) -> bool:
+    return not piece.isalpha() and bool(CODE.search(piece)) and not MEASURE.fullmatch(piece)
+
+
+def _merge_forms(forms: list[str], batches: Iterable[Batch]) -> Tokens:
+    """Merge the written forms of each word and drop the marks, noting how each was written."""
     type_ids: dict[str, int] = defaultdict(count().__next__)
     type_of = np.array(
         [-1 if f in SENTENCE_END else type_ids[counted_form(f)] for f in forms], np.int32
     )
     is_lower = np.array([form.islower() for form in forms], bool)
-    is_capital = np.array([form[0].isupper() and not form.isupper() for form in forms], bool)
+    is_upper = np.array([_has_telling_capital(form) for form in forms], bool)
+    is_capital = np.array([form[0].isupper() for form in forms], bool)
     is_title = np.array([form.lower() in TITLES for form in forms], bool)
 
-    ids, lengths = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
-    lower, inside, first = np.zeros((3, len(type_ids)), np.int64)
-    for form, sizes in batches:
+    ids, writings, lengths = [np.empty(0, np.int32)], [np.empty(0, np.uint8)], [np.zeros(1, int)]
+    for form, in_code, sizes in batches:
         turn = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        word, capital = type_of[form], is_capital[form]
+        word, lower = type_of[form], is_lower[form]
         is_word = word >= 0
         opens = np.ones(len(form), bool)
         opens[1:] = ~is_word[:-1] | (turn[1:] != turn[:-1])
         opens[2:] &= ~is_title[form[:-2]]  # the stop in "Dr. Brown" ends no sentence
-        cased = np.bincount(turn[capital], minlength=len(sizes)) > 0
-        lower += np.bincount(word[is_lower[form] & cased[turn]], minlength=len(lower))
-        inside += np.bincount(word[capital & ~opens], minlength=len(lower))
-        first += np.bincount(word[capital & opens], minlength=len(lower))
+        has_capitals = np.bincount(turn[is_capital[form] & opens], minlength=len(sizes)) > 0
+        has_lower = np.bincount(turn[lower], minlength=len(sizes)) > 0
+        writing = np.full(len(form), UNTELLING, np.uint8)
+        writing[lower & has_capitals[turn]] = LOWER_CASE
+        writing[is_upper[form] & ~opens & has_lower[turn]] = CAPITALISED
+        writing[in_code] = IN_CODE
         ids.append(word[is_word])
+        writings.append(writing[is_word])
         lengths.append(sizes - np.bincount(turn[~is_word], minlength=len(sizes)))
     offsets = np.concatenate(lengths).cumsum()
-    return Tokens(list(type_ids), np.concatenate(ids), offsets, lower, inside, first)
+    return Tokens(list(type_ids), np.concatenate(ids), offsets, np.concatenate(writings))
+
+
+def _has_telling_capital(form: str) -> bool:
+    # "I" and "I'm" keep their capital even where names lose theirs.
+    return form != form.lower() and form != "I" and not form.startswith("I'")

@@ -1,6 +1,5 @@
 """Tokens to a vocabulary and a sparse table of turns by words."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,23 +7,26 @@ from scipy.sparse import csr_array
 
 from tdt_torch.errors import require
 from tdt_torch.text.language import Language
-from tdt_torch.text.names import likely_names
 from tdt_torch.text.options import PARTS_OF_SPEECH, TextOptions
 from tdt_torch.text.tokens import Tokens, counted_form
 
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The words that a model counts, and which of them a run may show."""
+
     words: list[str]  # commonest first
-    hidden: np.ndarray  # [num_words], likely names, which no listing shows
+    hidden: np.ndarray  # [num_words], the words that no listing shows
     removed: dict[str, list[str]]  # by the reason
     language: str = "en"
+    vetted: bool = True  # False where `hidden` comes from an older and laxer rule
 
 
-def choose_vocabulary(
-    tokens: Tokens, language: Language, options: TextOptions, speakers: Iterable[str] = ()
-) -> Vocabulary:
-    """The words that pass the filters, and those that each filter removed."""
+def choose_vocabulary(tokens: Tokens, language: Language, options: TextOptions) -> Vocabulary:
+    """The tokens' words that pass the options' filters, and those that each filter removed.
+
+    Every word is hidden until `listing.vet` has seen the evidence for it.
+    """
     reasons = _reasons_to_remove(tokens.types, language, options)
     candidates = np.flatnonzero(reasons == "")
     bags = count_words(tokens, [tokens.types[position] for position in candidates])
@@ -45,16 +47,12 @@ def choose_vocabulary(
 
     types = np.array(tokens.types, object)
     removed = {why: sorted(types[reasons == why]) for why in sorted(set(reasons) - {""})}
-    hidden = np.zeros(len(kept), bool)
-    if options.hide_names:
-        hidden = likely_names(tokens, kept, speakers, options.not_names)
-    return Vocabulary(types[kept].tolist(), hidden, removed, language.code)
+    return Vocabulary(types[kept].tolist(), np.ones(len(kept), bool), removed, language.code)
 
 
 def count_words(tokens: Tokens, words: list[str]) -> csr_array:
     """The bags of words, [num_turns, num_words]. Other words are left out."""
-    column_of = {word: column for column, word in enumerate(words)}
-    columns = np.array([column_of.get(word, -1) for word in tokens.types], np.int32)[tokens.ids]
+    columns = tokens.positions_in(words)[tokens.ids]
     kept = np.flatnonzero(columns >= 0)
     starts = np.searchsorted(kept, tokens.offsets).astype(np.int32)
     bags = csr_array(

@@ -4,18 +4,18 @@ import base64
 import json
 import re
 import shutil
-from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import tdt_torch as tdt
 from tdt_torch.csv_files import write_csv
 from tdt_torch.reporting.findings import findings
-from tdt_torch.text.privacy import session_titles, without_people
 from tests.commands.test_runs import SAMPLE
 from tests.conftest import rows, run
 from tests.simulation import simulate
+from tests.text.planting import CAPITALS, planted
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -44,6 +44,16 @@ def hostile_run(tmp_path_factory):
     )
 
 
+def shareable(folder):
+    """The text of each file outside model/, less the pictures, whose bytes can spell any word."""
+    texts = {}
+    for file in folder.rglob("*"):
+        if file.is_file() and file.parent.name != "model" and file.suffix not in (".png", ".pdf"):
+            content = re.sub(rb"(?s)\x89PNG.*?IEND|[A-Za-z0-9+/]{200,}", b" ", file.read_bytes())
+            texts[file.name] = content.decode(errors="ignore")
+    return texts
+
+
 def test_a_run_names_nobody_and_quotes_nothing(tmp_path, capsys):
     study, table = tmp_path / "Quillfeather study", pd.read_csv(SAMPLE)
     study.mkdir()
@@ -65,10 +75,7 @@ def test_a_run_names_nobody_and_quotes_nothing(tmp_path, capsys):
         "train", tmp_path / "run", study, f"data.roles={study}/roles.csv", "compare_by=therapist"
     )
     assert {"thaddeus", "ottoline", "grace"} < set(tdt.load_model(folder).vocabulary.words)
-    shown = {"log": "".join(capsys.readouterr())}
-    for file in folder.rglob("*"):
-        if file.is_file() and file.parent.name != "model":
-            shown[file.name] = file.read_bytes().decode(errors="ignore")
+    shown = shareable(folder) | {"log": "".join(capsys.readouterr())}
     for name, content in shown.items():
         assert not re.search(
             r"thaddeus|ottoline|vexley|marrowgate|quillfeather|\bgrace\b", content, re.I
@@ -83,25 +90,33 @@ def test_a_run_names_nobody_and_quotes_nothing(tmp_path, capsys):
     )
 
 
-def test_people_in_ids_and_metadata_are_hidden_and_nothing_else_is():
-    table = pd.DataFrame(
-        {
-            "session": ["Mrs Kowalski", "Nguyen_3", "s01"],
-            "speaker": "patient",
-            "text": "Hello.",
-            "therapist": ["Dr Okafor", "Alice Brown", "alice brown"],
-            "notes": ["", "seemed low", "rang Vexley"],
-            "school": ["CBT", "Sleep hygiene", "CBT"],
-        }
-    )
-    speakers = frozenset({"Ann Vexley (CBT clinic)", "Sleep Clinic"})
-    transcripts = without_people(replace(tdt.read_transcripts(table), speaker_names=speakers))
-    assert transcripts.metadata.to_dict("list") == {
-        "therapist": ["therapist 1", "therapist 2", "therapist 2"],
-        "notes": ["", "notes 1", "notes 2"],
-        "school": ["CBT", "Sleep hygiene", "CBT"],
-    }
-    assert session_titles(transcripts) == ["Session 1", "Session 2", "Session 3 (s01)"]
+def test_no_planted_name_or_identifier_leaves_the_model(tmp_path, capsys):
+    table, secrets = planted(seed=0)
+    session = pd.factorize(table["session"])[0]
+    styles = list(CAPITALS.values())
+    table["text"] = [
+        styles[n % len(styles)](x) for n, x in zip(session, table["text"], strict=True)
+    ]
+    table["session"] = [f"{n + 1:02}.03.1984" if n % 2 else f"077009001{n:02}" for n in session]
+    table["therapist"] = np.array(["Okonjo", "Baker"])[session % 2]
+    table["client_name"] = np.array(["Ngaire", "Tuiasosopo", "Lark"])[session % 3]
+    table["notes"] = "She said that the lodger scares her"
+    table["contact"] = [f"0161 496 01{n:02}" for n in session]
+    table.to_csv(tmp_path / "talk.csv", index=False)
+
+    settings = "compare_by=therapist", "output.top_words=2000"
+    folder = run("train", tmp_path / "run", tmp_path / "talk.csv", *settings)
+    assert secrets < set(tdt.load_model(folder).vocabulary.words)
+    secrets |= {"okonjo", "baker", "ngaire", "tuiasosopo", "lodger"}
+    shown = shareable(folder) | {"log": "".join(capsys.readouterr())}
+    for name, content in shown.items():
+        assert not secrets & set(re.findall(r"\w+", content.lower())), name
+        assert "0161 496" not in content, name
+        assert name.endswith(".csv") or not re.search(r"03\.1984|077009001", content), name
+    assert "sleep" in {row["word"] for row in rows(folder / "topics.csv")}
+    for name in ("log", "report.html"):
+        for columns in ("column notes", "column contact", "columns therapist, client_name"):
+            assert columns in shown[name]
 
 
 def test_hostile_names_stay_text(hostile_run):

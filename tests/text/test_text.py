@@ -18,15 +18,9 @@ def words_of(texts, drop_notes=True):
     return [words[a:b] for a, b in zip(tokens.offsets, tokens.offsets[1:], strict=False)]
 
 
-def vocabulary(texts, speakers=(), **options):
-    return choose_vocabulary(
-        tokenise(texts, ENGLISH), ENGLISH, TextOptions(**{"min_turns": 1} | options), speakers
-    )
-
-
-def hidden(texts, **options):
-    found = vocabulary(texts, **options)
-    return {word for word, is_name in zip(found.words, found.hidden, strict=True) if is_name}
+def vocabulary(texts, **options):
+    options = TextOptions(**{"min_turns": 1} | options)
+    return choose_vocabulary(tokenise(texts, ENGLISH), ENGLISH, options)
 
 
 def test_letters_outside_ascii_survive():
@@ -100,27 +94,3 @@ def test_words_that_matter_in_therapy_are_kept():
 def test_a_corpus_that_filtering_empties_is_refused():
     with pytest.raises(InputError, match="No word is left"):
         vocabulary(["Sleep is bad."] * 9, **vars(load_settings("experiment=paper").text))
-
-
-@pytest.mark.parametrize(
-    ("texts", "names"),
-    [
-        (["Then Zorvane called about Prozac on Monday, and Mom cried."], {"zorvane"}),
-        (["Zorvane called.", "Wine helps."], {"zorvane"}),
-        (["I saw Dr. Brown about the brown stain."], {"brown"}),
-        (["Hope called.", "Then I told Bill's boss."], {"hope", "bill"}),
-        (["There is hope, and the bill is paid."], set()),
-        (["sarah and priya told mark about citalopram"], {"sarah", "priya", "mark"}),
-        (["THEN SARAH DRANK WINE"], {"sarah"}),
-        (["Well, then sarah drank wine."], {"sarah"}),
-        (["Потом Наташа пришла домой."], {"наташа", "потом"}),
-    ],
-)
-def test_likely_names_are_hidden(texts, names):
-    assert hidden(texts) == names
-
-
-def test_speakers_are_hidden_and_a_user_can_show_a_word():
-    texts = ["so zorvane took Quillivant"]
-    assert hidden(texts, speakers=["Dr. Zorvane_2"], not_names=["quillivant"]) == {"zorvane"}
-    assert hidden(texts, hide_names=False) == set()

@@ -1,0 +1,168 @@
+"""The one rule for which words a run may show: a word is listed only on evidence that it is safe.
+
+Hidden words stay in the model. docs/sharing.md states the rule for users.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tdt_torch.text.language import Language
+from tdt_torch.text.languages import language_of
+from tdt_torch.text.metadata import clients_of, people_in
+from tdt_torch.text.names import all_names, given_names, may_be_name, name_parts, speaker_words
+from tdt_torch.text.options import TextOptions
+from tdt_torch.text.tokens import CAPITALISED, IN_CODE, LOWER_CASE, Tokens, counted_form
+from tdt_torch.text.vocabulary import Vocabulary
+from tdt_torch.transcripts.tables import Transcripts
+
+SEVERAL = 3  # sessions or clients
+SOMETIMES, MOSTLY = 0.2, 0.5  # shares of a word's uses
+DOMAINS = ("com", "org", "net", "edu", "gov", "co")
+SPOKEN_ADDRESS = 6  # words before "dot com"
+
+
+@dataclass(frozen=True)
+class Uses:
+    """How often each session uses each word, and how. Each table is [num_words, num_sessions]."""
+
+    every: csr_array
+    lower_case: csr_array  # only where the capitals can be trusted
+    capitalised: csr_array  # inside a sentence
+    in_code: csr_array
+
+
+def vet(
+    vocabulary: Vocabulary, tokens: Tokens, transcripts: Transcripts, options: TextOptions
+) -> Vocabulary:
+    """The vocabulary, with each word hidden that these transcripts do not show to be safe."""
+    if not options.hide_names:
+        return replace(vocabulary, hidden=np.zeros(len(vocabulary.words), bool))
+    suspect, vouched = _evidence(vocabulary, tokens, transcripts, options)
+    return replace(vocabulary, hidden=suspect | ~vouched)
+
+
+def vet_again(
+    vocabulary: Vocabulary, tokens: Tokens, transcripts: Transcripts, options: TextOptions
+) -> Vocabulary:
+    """A trained model's vocabulary, hiding also the words that may be names in these transcripts.
+
+    If the model's own transcripts were never vetted, these must vouch for each word.
+    """
+    if not options.hide_names:
+        return vocabulary
+    suspect, vouched = _evidence(vocabulary, tokens, transcripts, options)
+    hidden = vocabulary.hidden | suspect | ~(vouched | vocabulary.vetted)
+    return replace(vocabulary, hidden=hidden, vetted=True)
+
+
+def _evidence(
+    vocabulary: Vocabulary, tokens: Tokens, transcripts: Transcripts, options: TextOptions
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each word, whether anything speaks against it, and whether enough speaks for it."""
+    words, language = vocabulary.words, language_of(vocabulary.language)
+    uses = _count_uses(tokens, words, transcripts.starts, language)
+    allowed = _among(words, set(map(counted_form, options.not_names)))
+    suspect = _among(words, _known_people(transcripts, language))
+    nobody = _among(words, language.never_names)
+    suspect |= _written_as_names(words, uses) & ~nobody
+    vouched = _vouched_for(words, uses, clients_of(transcripts.metadata), language) | nobody
+    return suspect & ~allowed, vouched | allowed
+
+
+def _known_people(transcripts: Transcripts, language: Language) -> set[str]:
+    """The words of the names that the speakers, the metadata and the sessions' ids give."""
+    people = [*transcripts.speaker_names, *people_in(transcripts, language)]
+    in_ids = name_parts(" ".join(transcripts.sessions["session"]))
+    return speaker_words(people, language) | {w for w in in_ids if may_be_name(w, language)}
+
+
+def _written_as_names(words: list[str], uses: Uses) -> np.ndarray:
+    """Which words take a capital as a name does, or stand in addresses and codes."""
+    listed = _among(words, all_names())
+    capitalised, lower_case = uses.capitalised.sum(axis=1), uses.lower_case.sum(axis=1)
+    # "Health" may often be part of a title, but a word of few sessions gets no such allowance.
+    allowance = np.where(listed, SOMETIMES, MOSTLY) * (_spread(uses.lower_case) >= SEVERAL)
+    by_capitals = capitalised > allowance * (capitalised + lower_case)
+    # One client's Hope would otherwise be lost among the hope of all the others.
+    in_a_session = ((uses.capitalised - uses.lower_case) > 1).sum(axis=1) > 0
+    in_codes = uses.in_code.sum(axis=1) > SOMETIMES * uses.every.sum(axis=1)
+    return by_capitals | (listed & in_a_session) | in_codes
+
+
+def _vouched_for(
+    words: list[str], uses: Uses, clients: np.ndarray, language: Language
+) -> np.ndarray:
+    """Which words the dictionary, trusted capitals and use by many people show to be no names."""
+    ordinary = np.array([language.is_ordinary(word) for word in words], bool)
+    ordinary |= _among(words, language.never_names)
+    listed, given = _among(words, all_names()), _among(words, given_names(language.code))
+    total, lower_case = uses.every.sum(axis=1), uses.lower_case.sum(axis=1)
+    by_client = uses.every @ csr_array((np.ones(len(clients)), (range(len(clients)), clients)))
+
+    several_sessions = _spread(uses.every) >= SEVERAL
+    enough_sessions = _spread(uses.every) >= _enough(len(clients))
+    widespread = enough_sessions & (_spread(by_client) >= _enough(by_client.shape[1]))
+    # This is the number of clients who use a word, if those who rarely do count for less.
+    evenly_spread = total**2 >= SEVERAL * np.maximum(by_client.power(2).sum(axis=1), 1)
+    in_lower_case = lower_case > MOSTLY * total
+    # In talk that the dictionary does not cover, a word that it lacks is no likelier a name.
+    uncovered = total[several_sessions & ordinary].sum() < MOSTLY * total[several_sessions].sum()
+
+    plain_word = in_lower_case | widespread
+    also_a_name = (in_lower_case & enough_sessions) | (evenly_spread & ~given)
+    unknown_word = several_sessions & ((lower_case > 0) | (uncovered & widespread))
+    return np.where(ordinary, np.where(listed, also_a_name, plain_word), unknown_word & ~listed)
+
+
+def _enough(available: int) -> int:
+    """Several of a study's sessions or clients, or a third of those of a very small study."""
+    return min(SEVERAL, math.ceil(available / 3))
+
+
+def _count_uses(tokens: Tokens, words: list[str], starts: np.ndarray, language: Language) -> Uses:
+    ends = tokens.offsets[starts]
+    columns = tokens.positions_in(words)[tokens.ids]
+    writing = tokens.writing.copy()
+    writing[_in_spoken_addresses(tokens)] = IN_CODE
+    kept = np.flatnonzero(columns >= 0)
+    # A word has a row for each way of writing it. Transposing sorts the cells in linear time.
+    ways = IN_CODE + 1
+    cells = np.ones(len(kept)), ways * columns[kept] + writing[kept], kept.searchsorted(ends)
+    table = csr_array(cells, shape=(len(ends) - 1, ways * len(words))).T.tocsr()
+    table.sum_duplicates()
+    by_way = [table[way::ways] for way in range(ways)]
+    lower_case = csr_array(by_way[LOWER_CASE].multiply(_trusted(tokens, ends, language)))
+    lower_case.eliminate_zeros()
+    return Uses(sum(by_way[1:], by_way[0]), lower_case, by_way[CAPITALISED], by_way[IN_CODE])
+
+
+def _trusted(tokens: Tokens, ends: np.ndarray, language: Language) -> np.ndarray:
+    """For each session, whether it gives names a capital more often than it denies them one."""
+    ordinary = np.array([language.is_ordinary(word) for word in tokens.types], bool)
+    content = ~np.array([language.is_stop_word(w) or language.is_filler(w) for w in tokens.types])
+    content &= np.array([len(word) > 2 for word in tokens.types], bool)
+    names = _among(tokens.types, all_names()) & ~ordinary & content
+
+    def in_each_session(writing: int, types: np.ndarray) -> np.ndarray:
+        found = np.flatnonzero((tokens.writing == writing) & types[tokens.ids])
+        return np.diff(found.searchsorted(ends))
+
+    return in_each_session(CAPITALISED, content) > in_each_session(LOWER_CASE, names)
+
+
+def _in_spoken_addresses(tokens: Tokens) -> np.ndarray:
+    """The positions of the words in "blue heron at example dot com"."""
+    dots = np.flatnonzero(_among(tokens.types, {"dot"})[tokens.ids[:-1]])
+    ends = dots[_among(tokens.types, set(DOMAINS))[tokens.ids[dots + 1]]]
+    return np.maximum(ends[:, None] - np.arange(-1, SPOKEN_ADDRESS + 1), 0).ravel()
+
+
+def _spread(table: csr_array) -> np.ndarray:
+    return np.diff(table.indptr)
+
+
+def _among(words: list[str], chosen: set[str] | frozenset[str]) -> np.ndarray:
+    return np.fromiter(map(chosen.__contains__, words), bool, len(words))
