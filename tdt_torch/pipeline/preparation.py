@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 from tdt_torch.errors import require
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.settings import DEFAULTS, Settings
+from tdt_torch.text.back_channels import only_back_channels
 from tdt_torch.text.corpus import Corpus
 from tdt_torch.text.english import ENGLISH
 from tdt_torch.text.language import Language
@@ -63,7 +64,10 @@ def _corpus(
     vocabulary: Vocabulary,
 ) -> Corpus:
     bags = count_words(tokens, vocabulary.words)
-    contentful = bags.sum(axis=1) >= settings.text.min_turn_words
+    if settings.text.min_turn_words:
+        contentful = bags.sum(axis=1) >= settings.text.min_turn_words
+    else:
+        contentful = ~only_back_channels(tokens, language_of(vocabulary.language))
     if settings.text.hide_names:
         transcripts = without_people(transcripts, vocabulary.language, settings.text.not_names)
     options = settings.labels, settings.text

@@ -79,10 +79,11 @@ def fit_topics(corpus: Corpus, settings: Settings, watch: Watch) -> tuple[Topics
     sessions = corpus.transcripts.turns["session"].to_numpy(np.int64)
     own_topics = topics.topic_slots(topics.label_slots(label_sets))
     documents = Documents(corpus.bags, sessions, own_topics, topics.num_latent)
-    usable = corpus.contentful & (documents.widths > 0)
+    fewest = settings.text.min_turn_words or 2  # a lone word keeps no company to learn from
+    usable = (corpus.bags.sum(axis=1) >= fewest) & (documents.widths > 0)
     require(
         usable.any(),
-        f"Filtering leaves no turn with {settings.text.min_turn_words} or more words to fit. "
+        f"Filtering leaves no turn with {fewest} or more words to fit. "
         "Give more transcripts, or lower text.min_turns and text.drop_commonest.",
     )
     documents, device = documents.select(np.flatnonzero(usable)), choose_device(settings.device)

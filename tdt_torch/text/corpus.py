@@ -23,7 +23,7 @@ class Corpus:
     tokens: Tokens
     vocabulary: Vocabulary
     bags: csr_array  # [num_turns, num_words]
-    contentful: np.ndarray  # [num_turns], whether enough words are left to be about something
+    contentful: np.ndarray  # [num_turns], false for Meaningless talk
 
     def part(self, sessions: np.ndarray, words: np.ndarray) -> "Corpus":
         """The marked sessions in the numbered words, to train or track on. `tokens` is uncut."""

@@ -43,6 +43,20 @@ FILLERS = _words("""
 # "mm", "hmm", "uh", "huh", "um", "erm", "oh", "ah", at any length
 HESITATION = re.compile(r"m*h*m+|h?u+h+m*|u+m+|e+r+m*|o+h+|a+h+|e+h+|u+g+h+")
 
+# "That's" is counted as "that".
+BACK_CHANNELS = frozenset(
+    """
+    all right, and, awesome, but, cool, excellent, fair enough, fine, go on, good, good afternoon,
+    good evening, good morning, got it, great, i guess, i know, i mean, i see, i understand,
+    interesting, makes sense, mh, mmh, nice, no, no problem, of course, perfect, see you, so,
+    sounds good, sounds great, take care, thank you, thank you so much, thank you very much,
+    thanks a lot, that fine, that good, that great, that makes sense, that right, that true, true,
+    very good, wonderful, yap, you know, you too, you're welcome
+    """.strip()
+    .replace("\n    ", " ")
+    .split(", ")
+)
+
 NUMBERS = _words("""
     zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
@@ -113,4 +127,5 @@ ENGLISH = Language(
     tag=_tag,
     is_ordinary=_is_ordinary,
     never_names=NEVER_NAMES,
+    back_channels=BACK_CHANNELS,
 )

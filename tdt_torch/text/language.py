@@ -17,3 +17,5 @@ class Language:
     tag: Callable[[list[str]], list[str | None]]  # each word's Penn tag, or None if it is unknown
     is_ordinary: Callable[[str], bool]  # whether the dictionary has it, and not only as a name
     never_names: frozenset[str]  # words that name nobody, though they may take a capital
+    # Phrases that only show listening or courtesy, as counted words with spaces between them.
+    back_channels: frozenset[str] = frozenset()

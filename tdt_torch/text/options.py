@@ -21,7 +21,8 @@ class TextOptions:
     min_letters: int = 3
     min_turns: int = 2  # a word must occur in this many turns
     drop_commonest: int = 0
-    min_turn_words: int = 2  # a turn left with fewer is Meaningless talk
+    # A turn left with fewer is Meaningless talk. Unset, only back-channels and fillers are.
+    min_turn_words: int | None = None
     hide_names: bool = True  # list only words and metadata that are safe to share
     not_names: list[str] = field(default_factory=list)
 
@@ -31,5 +32,6 @@ class TextOptions:
             f"text.parts_of_speech takes only {', '.join(PARTS_OF_SPEECH)}.",
         )
         for name in ("min_letters", "min_turns", "min_turn_words"):
-            require(getattr(self, name) >= 1, f"text.{name} must be 1 or more.")
+            value = getattr(self, name)
+            require(value is None or value >= 1, f"text.{name} must be 1 or more.")
         require(self.drop_commonest >= 0, "text.drop_commonest must be 0 or more.")

@@ -28,4 +28,5 @@ def judge_alone(proportions: csr_array, dialogue: Dialogue, topics: Topics) -> T
         shape=(len(dialogue.label_slots), num_turns),
     )
     off_label = np.zeros(num_turns, bool)
-    return Tracks(topics.tracked, label, probability, off_label, dialogue.contentful, mean @ shares)
+    contentful = dialogue.contentful & ~wordless  # this rule has nothing to judge those by
+    return Tracks(topics.tracked, label, probability, off_label, contentful, mean @ shares)
