@@ -28,6 +28,7 @@ hydra:
         tdt train [PATH] [key=value ...]          python train.py [key=value ...]
         tdt evaluate RUN [PATH] [key=value ...]   python evaluate.py run=RUN [key=value ...]
         tdt check PATH [key=value ...]
+        tdt sample RUN SHEET [PATH] [key=value ...]
 
       Add -m and give a key several values (seed=0,1,2) for a sweep. hydra.run.dir=FOLDER says where
       a run is written, and --config-dir FOLDER adds your own experiment files.

@@ -13,6 +13,8 @@ _HOMES = {
     "train": "pipeline.training",
     "analyse": "pipeline.analysis",
     "cross_validate": "pipeline.validation",
+    "sample": "pipeline.coding_sheet",
+    "write_sheet": "reporting.coding_sheet",
     "write_results": "reporting.write",
     "save_model": "pipeline.model_files",
     "load_model": "pipeline.model_files",

@@ -46,8 +46,8 @@ def cache_folder(chosen: str | None) -> Path:
 def input_digest(settings: Settings) -> str:
     """Changes with the name or the content of any input file, and with how they are read."""
     digest = hashlib.sha256(repr((settings.data, settings.labels, settings.text)).encode())
-    merges = [Path(settings.labels.merge)] if settings.labels.merge else []
-    for path in [*input_files(settings.data), *merges]:
+    tables = filter(None, (settings.labels.merge, settings.topic_names, settings.coded))
+    for path in [*input_files(settings.data), *map(Path, tables)]:
         if path.is_file():  # else the reader will say what is wrong
             with path.open("rb") as file:
                 digest.update(os.fsencode(path) + hashlib.file_digest(file, "sha256").digest())

@@ -1,4 +1,4 @@
-"""The commands `tdt train`, `tdt evaluate` and `tdt check`. Heavy imports wait until needed."""
+"""The commands `tdt train`, `evaluate`, `check` and `sample`. Heavy imports wait until needed."""
 
 import argparse
 import gc
@@ -31,24 +31,42 @@ from tdt_torch.errors import InputError, require
 
 log = logging.getLogger("tdt_torch")
 
-PLAIN_ARGUMENTS = {"train": ["data.path"], "evaluate": ["run", "data.path"], "check": ["data.path"]}
+PLAIN_ARGUMENTS = {
+    "train": ["data.path"],
+    "evaluate": ["run", "data.path"],
+    "check": ["data.path"],
+    "sample": ["run", "sheet", "data.path"],
+}
 # Hydra's flags that take a value.
 VALUED_FLAGS = re.compile(r"--config-(dir|name|path)|--(cfg|package|info)|-(cd|cn|cp|c|p|i)")
 RECORDS = ".jobs"  # in a multirun's folder: a file for each job of the last command
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command in `arguments`, or in the program's own. A user's mistake exits with 2."""
     command, *arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if command in ("-h", "--help") or (command == "check" and {"-h", "--help"} & set(arguments)):
+    if command in ("-h", "--help") or (
+        command in ("check", "sample") and {"-h", "--help"} & set(arguments)
+    ):
         command, arguments = "train", ["--help"]
     _start_logging()
     gc.set_threshold(200_000)  # else the imports' objects are searched for cycles again and again
     with _exiting_on_mistakes():
-        require(command in PLAIN_ARGUMENTS, "Use tdt train, tdt evaluate or tdt check; see --help.")
-        flags, overrides = _sort_arguments(arguments, PLAIN_ARGUMENTS[command])
+        require(
+            command in PLAIN_ARGUMENTS,
+            "Use tdt train, tdt evaluate, tdt check or tdt sample; see --help.",
+        )
+        flags, overrides, paths = _sort_arguments(arguments, PLAIN_ARGUMENTS[command])
+        sheet = paths.pop("sheet", None)
+        overrides = [*(path_override(key, path) for key, path in paths.items()), *overrides]
         if command == "check":
             require(not flags, "tdt check takes a path and key=value settings, and no flags.")
             _check(load_config(*overrides))
+        elif command == "sample":
+            require(
+                not flags, "tdt sample takes a run, a sheet and key=value settings, and no flags."
+            )
+            _sample(sheet, overrides)
         else:
             _launch(command, [*flags, *overrides])
     gc.freeze()  # and once more on the way out
@@ -85,10 +103,12 @@ class MultirunWatcher(Callback):
         self.folders[:] = [folder]
 
 
-def _sort_arguments(arguments: list[str], plain_keys: list[str]) -> tuple[list[str], list[str]]:
-    """Hydra's flags, and its overrides with plain paths among them."""
+def _sort_arguments(
+    arguments: list[str], plain_keys: list[str]
+) -> tuple[list[str], list[str], dict[str, str]]:
+    """Hydra's flags, its overrides, and the plain paths by their keys."""
     multirun = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
-    flags, overrides = [], []
+    flags, overrides, paths = [], [], {}
     keys = [key for key in plain_keys if not any(a.startswith(f"{key}=") for a in arguments)]
     for before, argument in zip(["", *arguments], arguments, strict=False):
         if argument.startswith("-") or VALUED_FLAGS.fullmatch(before):
@@ -97,8 +117,8 @@ def _sort_arguments(arguments: list[str], plain_keys: list[str]) -> tuple[list[s
             overrides.append(quote_paths(argument, multirun))
         else:
             require(bool(keys), f"`{argument}` is one path too many. Quote a path with spaces.")
-            overrides.append(path_override(keys.pop(0), argument))
-    return flags, overrides
+            paths[keys.pop(0)] = argument
+    return flags, overrides, paths
 
 
 def _launch(command: str, arguments: list[str]) -> None:
@@ -181,6 +201,16 @@ def _check(config: Config) -> None:
         raise findings.roles_needed
     if not findings.ok:
         sys.exit(2)
+
+
+def _sample(sheet: str | None, overrides: list[str]) -> None:
+    config = load_config(*overrides)
+    if not (config.run and sheet):
+        raise InputError("Name a run and a new sheet: tdt sample RUN sheet.xlsx.")
+    from tdt_torch.commands.job import draw_sheet
+
+    keys = [override.partition("=")[0].lstrip("+") for override in overrides]
+    draw_sheet(config, Path(sheet), keys)
 
 
 def _one_line(error: Exception) -> str:

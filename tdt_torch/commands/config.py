@@ -23,10 +23,10 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 _VARIED_PATHS = (*PATH_KEYS, "run")
 _FOLDER_KEYS = ("cache", "hydra.run.dir", "hydra.sweep.dir")
 FIXED_BY_TRAINING = ("labels", "text", "model", "experiment", "tracking.rounds", "tracking.other")
-TIED_TO_DATA = ("data", "compare_by", "holdout", "statistics.unit", "output.session")
+TIED_TO_DATA = ("data", "compare_by", "holdout", "statistics.unit", "output.session", "coded")
 OBJECTIVES = re.compile(
     rf"heldout/(perplexity|auc)|coherence/({'|'.join(WINDOWS)})(_latent)?"
-    r"|gold/(accuracy|macro_f1|kappa|window_diff|(calibration|matrix|topic_matrix)_error)"
+    r"|gold/(accuracy|macro_f1|kappa|nmi|ari|window_diff|(calibration|matrix|topic_matrix)_error)"
 )
 
 
@@ -84,7 +84,8 @@ def for_evaluation(config: Config, trained: Settings, overridden: Iterable[str])
     for key in keys:
         require(
             not any(key == fixed or key.startswith(f"{fixed}.") for fixed in FIXED_BY_TRAINING),
-            f"{key} was fixed when the model was trained. Train again to change it.",
+            f"{key} was fixed when the model was trained. Train again to change it"
+            + (", or merge topics with topic_names=TABLE." if key == "labels.merge" else "."),
         )
     # These never carry over: text is asked for each time, and the machine may be another.
     keys += ["output.text", "device", *(vars(config).keys() - vars(trained).keys())]

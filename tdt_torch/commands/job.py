@@ -22,9 +22,11 @@ from tdt_torch.errors import require
 from tdt_torch.evaluation.options import HoldoutOptions
 from tdt_torch.evaluation.reference import reference_files
 from tdt_torch.pipeline.analysis import check_fit
+from tdt_torch.pipeline.coding_sheet import sample
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import load_model
 from tdt_torch.plda.fit import Watch
+from tdt_torch.reporting.coding_sheet import write_sheet
 from tdt_torch.reporting.write import METRICS
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
@@ -79,6 +81,20 @@ def run_job(
     job = Job(config, folder, model, number is not None and not model, "data.path" in overridden)
     with take_device(config.device, number) as device:
         return _run(job, device)
+
+
+def draw_sheet(config: Config, path: Path, overridden: Collection[str]) -> None:
+    """Write a coding sheet for the transcripts of `config.run`, or for those at `data.path`."""
+    model = load_model(str(config.run))
+    config = for_evaluation(config, model.settings, overridden)
+    config = replace(config, output=replace(config.output, text=True))
+    job = Job(config, path.parent, model, any_data="data.path" in overridden)
+    sheet = sample(model, _corpus(job, cache_folder(config.cache), Stopwatch()), config.settings)
+    write_sheet(sheet, path)
+    turns, excerpts = len(sheet.rows), sheet.rows["excerpt"].nunique()
+    log.info("%s has %s turns to code, in %s excerpts. It holds speech.", path, turns, excerpts)
+    log.info("The codes are: %s.", "; ".join(sheet.topics["topic"]))
+    log.info("Code from the top down. Then add coded=%s to tdt evaluate.", path)
 
 
 def report_best(folder: Path, cache: str | None) -> None:

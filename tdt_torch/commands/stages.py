@@ -13,6 +13,7 @@ from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import save_model
 from tdt_torch.pipeline.preparation import prepare, prepare_for
 from tdt_torch.pipeline.settings import Settings
+from tdt_torch.pipeline.topic_names import refuse_merged_topics
 from tdt_torch.pipeline.training import fit_topics, train
 from tdt_torch.pipeline.validation import cross_validate, divide
 from tdt_torch.plda.fit import Fit, Watch
@@ -30,9 +31,11 @@ def read(settings: Settings, model: Model | None, stopwatch: Stopwatch) -> Corpu
     """The corpus of the settings' files, for a trained model or else for a new one."""
     with stopwatch("read"):
         transcripts = read_transcripts(options=settings.data)
+    if not model:
+        refuse_merged_topics(transcripts, settings.labels)
     with stopwatch("preprocess"):
         corpus = prepare_for(model, transcripts) if model else prepare(transcripts, settings)
-    if settings.output.text:
+    if settings.output.text or settings.coded:
         return corpus
     turns = corpus.transcripts.turns.drop(columns="text")  # it is large, and no longer needed
     return replace(corpus, transcripts=replace(corpus.transcripts, turns=turns))

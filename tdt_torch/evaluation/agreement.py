@@ -19,17 +19,43 @@ class Agreement:
 
 
 def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
+    """Scores against the `gold` column, or None if it is empty.
+
+    NMI and ARI need no names, so they also score discovered topics. The other scores are given
+    where `gold` uses the topics' names.
+    """
+    coded = (transcripts.turns["gold"] != "").to_numpy()
+    if not coded.any():
+        return None
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score  # slow to import
+
+    names = transcripts.turns["gold"].to_numpy(object)[coded]
+    truth, found = pd.factorize(names)[0], tracks.label[coded]
+    metrics = {
+        "turns": len(truth),
+        "nmi": normalized_mutual_info_score(truth, found),
+        "ari": adjusted_rand_score(truth, found),
+    }
+    gold = pd.Index(tracks.labels).get_indexer(transcripts.turns["gold"])
+    scored = coded
+    if (gold >= 0).any():
+        # A session with one label leaves nothing to get wrong, so it is scored only if all are so.
+        has_choice = transcripts.sessions["labels"].map(len).to_numpy() != 1
+        scored = (gold >= 0) & has_choice[transcripts.turns["session"]]
+        scored = scored if scored.any() else gold >= 0
+        metrics |= _by_name(transcripts, tracks, gold, scored)
+    labels = np.array(tracks.labels, object)[tracks.label]
+    pairs = transcripts.turns[["gold"]].assign(label=labels)[scored]
+    return Agreement(metrics, pairs.groupby(["gold", "label"]).size().reset_index(name="count"))
+
+
+def _by_name(
+    transcripts: Transcripts, tracks: Tracks, gold: np.ndarray, scored: np.ndarray
+) -> dict[str, float]:
     """Gold that names none of the model's labels is taken for talk outside them."""
     turns, num_labels = transcripts.turns, len(tracks.labels)
-    gold = pd.Index(tracks.labels).get_indexer(turns["gold"])
     outside = (gold < 0) & (turns["gold"] != "").to_numpy()
-    if not (gold >= 0).any():
-        return None
     sessions, roles = turns["session"].to_numpy(), turns["role"].to_numpy()
-    # A session with one label leaves nothing to get wrong, so it is scored only if all are so.
-    has_choice = transcripts.sessions["labels"].map(len).to_numpy()[sessions] != 1
-    scored = (gold >= 0) & has_choice
-    scored = scored if scored.any() else gold >= 0
     truth, found = gold[scored], tracks.label[scored]
 
     metrics = {"turns": len(truth), **classification(truth, found)}
@@ -53,11 +79,7 @@ def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
     metrics["topic_matrix_error"] = matrix_error(with_other, tracks.topic, roles, later)
     metrics["false_other"] = _mean(tracks.off_label[tracks.contentful & (gold >= 0)])
     metrics["other_recall"] = _mean(tracks.off_label[tracks.contentful & outside])
-
-    cells, counts = np.unique(truth * num_labels + found, return_counts=True)
-    names = np.array(tracks.labels, object)
-    confusion = {"gold": names[cells // num_labels], "label": names[cells % num_labels]}
-    return Agreement(metrics, pd.DataFrame(confusion | {"count": counts}))
+    return metrics
 
 
 def classification(truth: np.ndarray, found: np.ndarray) -> dict[str, float]:
@@ -73,6 +95,7 @@ def classification(truth: np.ndarray, found: np.ndarray) -> dict[str, float]:
 
 
 def calibration_error(right: np.ndarray, probability: np.ndarray) -> float:
+    """How far the share of right turns is from their stated probability, over bins of that."""
     bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return np.abs(np.bincount(bins, right - probability)).sum() / len(right)
 

@@ -1,4 +1,4 @@
-"""Settings of the coherence scores (`coherence.*`) and of held-out scoring (`holdout.*`)."""
+"""Settings of coherence (`coherence.*`), held-out scores (`holdout.*`) and coding (`sample.*`)."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -55,3 +55,11 @@ class HoldoutOptions:
         require(self.folds == 0 or self.folds >= 2, "holdout.folds must be 0, or 2 or more.")
         require(not (self.share and self.folds), "Set holdout.share or holdout.folds, not both.")
         require(self.min_sessions >= 1, "holdout.min_sessions must be 1 or more.")
+
+
+@dataclass(frozen=True)
+class SampleOptions:
+    turns: int = 600  # for a coder to code
+
+    def __post_init__(self) -> None:
+        require(self.turns >= 1, "sample.turns must be 1 or more.")

@@ -13,16 +13,20 @@ from scipy.sparse import csr_array
 from tdt_torch.compute.devices import choose_device
 from tdt_torch.errors import require
 from tdt_torch.evaluation.agreement import agreement
+from tdt_torch.evaluation.coders import coder_agreement, headline
 from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
 from tdt_torch.evaluation.heldout import splits
 from tdt_torch.evaluation.reference import read_reference, reference_files, session_documents
 from tdt_torch.evaluation.topic_scores import TopicScores, score_topics, top_words
+from tdt_torch.pipeline.coding_sheet import read_coding
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.preparation import prepare_for
 from tdt_torch.pipeline.results import Results
 from tdt_torch.pipeline.settings import Settings
+from tdt_torch.pipeline.topic_names import read_naming
 from tdt_torch.plda.infer import infer, word_given_topic
 from tdt_torch.statistics.groups import session_groups
+from tdt_torch.statistics.moves import find_moves
 from tdt_torch.statistics.patterns import find_patterns
 from tdt_torch.statistics.resampling import Bootstrap, resampling_units
 from tdt_torch.statistics.transitions import session_transitions, total_transitions
@@ -57,11 +61,18 @@ def analyse(
         "This corpus was prepared for another model. Pass its transcripts instead.",
     )
     check_fit(settings, corpus.transcripts)
-    transcripts, dialogue = corpus.transcripts, Dialogue.of(corpus, model.topics)
+    naming, dialogue = (
+        read_naming(settings.topic_names, model.topics),
+        Dialogue.of(corpus, model.topics),
+    )
+    coding = read_coding(settings.coded, model, corpus, naming) if settings.coded else None
 
     with stopwatch("track"):
         proportions = topic_proportions(model, dialogue, device)
-        tracks = assign_topics(model, dialogue, settings, proportions)
+        tracks = naming.of_tracks(assign_topics(model, dialogue, settings, proportions))
+        transcripts = naming.of_transcripts(corpus.transcripts)
+        if settings.topic_names:
+            model, proportions = naming.of_model(model), proportions @ naming.merging
         latent = proportions[:, : model.topics.num_latent]
         discovered = discovered_topics(tracks, dialogue.sessions, latent, corpus.bags.sum(axis=1))
     with stopwatch("statistics"):
@@ -70,10 +81,13 @@ def analyse(
             units = resampling_units(transcripts.metadata, settings.statistics.unit)
             bootstrap = Bootstrap.draw(units, settings.statistics, settings.seed, device)
             statistics = find_patterns(
-                transcripts, tracks, bootstrap, settings.compare_by, settings.seed, device
+                transcripts, tracks, bootstrap, settings.compare_by, settings.seed, device, coding
             )
         transitions = total_transitions(by_session, bootstrap)
-        with_gold = agreement(transcripts, tracks)
+        with_gold, with_coder = agreement(transcripts, tracks), None
+        if coding:
+            moves = find_moves(transcripts, tracks.contentful)
+            with_coder = coder_agreement(coding, tracks, moves, settings.statistics, settings.seed)
     with stopwatch("coherence"):
         scores = _coherence(model, corpus, dialogue.starts, settings, device)
 
@@ -82,6 +96,8 @@ def analyse(
     metrics["new_transcripts"] = dialogue.digest != model.corpus_digest
     if with_gold:
         metrics |= {f"gold/{key}": value for key, value in with_gold.metrics.items()}
+    if with_coder is not None:
+        metrics |= {f"coded/{key}": value for key, value in headline(with_coder).items()}
     return Results(
         settings=settings.shareable(),
         output=settings.output,
@@ -96,6 +112,7 @@ def analyse(
         transitions=transitions,
         statistics=statistics,
         confusion=with_gold.confusion if with_gold else None,
+        agreement=with_coder,
         metrics={key: _plain(value) for key, value in metrics.items()},
     )
 
@@ -116,6 +133,7 @@ def check_fit(settings: Settings, transcripts: Transcripts) -> None:
 
 
 def topic_proportions(model: Model, dialogue: Dialogue, device: torch.device) -> csr_array:
+    """[num_turns, num_topics]: PLDA's share of each turn's words."""
     options = model.settings.model
     phi = word_given_topic(model.word_topic.to(device), options.eta)
     return infer(
@@ -126,6 +144,7 @@ def topic_proportions(model: Model, dialogue: Dialogue, device: torch.device) ->
 def assign_topics(
     model: Model, dialogue: Dialogue, settings: Settings, proportions: csr_array | None = None
 ) -> Tracks:
+    """A topic for each turn, by `settings.tracking.method`."""
     device = choose_device(settings.device)
     if settings.tracking.method == "paper":
         if proportions is None:
@@ -183,6 +202,7 @@ def _metrics(
 ) -> dict[str, Any]:
     metrics = {
         "device": device.type,
+        "language": model.vocabulary.language,
         "sweeps": model.sweeps,
         "sessions": len(corpus.transcripts.sessions),
         "turns": len(tracks.label),

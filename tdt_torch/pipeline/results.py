@@ -31,6 +31,7 @@ class Results:
     transitions: pd.DataFrame  # as transitions.csv
     statistics: Statistics | None
     confusion: pd.DataFrame | None
+    agreement: pd.DataFrame | None  # with a coded sheet, as agreement.csv
     metrics: dict[str, Any]
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any, Self
 
 from tdt_torch.errors import require
-from tdt_torch.evaluation.options import CoherenceOptions, HoldoutOptions
+from tdt_torch.evaluation.options import CoherenceOptions, HoldoutOptions, SampleOptions
 from tdt_torch.pipeline.options import OutputOptions
 from tdt_torch.plda.options import ModelOptions
 from tdt_torch.statistics.options import StatisticsOptions
@@ -13,7 +13,15 @@ from tdt_torch.text.options import TextOptions
 from tdt_torch.tracking.options import TrackingOptions
 from tdt_torch.transcripts.options import DataOptions, LabelOptions
 
-PATH_KEYS = ("data.path", "data.labels", "data.roles", "labels.merge", "coherence.reference")
+PATH_KEYS = (
+    "data.path",
+    "data.labels",
+    "data.roles",
+    "labels.merge",
+    "coherence.reference",
+    "topic_names",
+    "coded",
+)
 PRIVATE_KEYS = (*PATH_KEYS, "text.extra_stop_words", "text.not_names")  # these can name a person
 
 
@@ -26,9 +34,12 @@ class Settings:
     tracking: TrackingOptions = field(default_factory=TrackingOptions)
     coherence: CoherenceOptions = field(default_factory=CoherenceOptions)
     holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
+    sample: SampleOptions = field(default_factory=SampleOptions)
     statistics: StatisticsOptions = field(default_factory=StatisticsOptions)
     output: OutputOptions = field(default_factory=OutputOptions)
     compare_by: str | None = None  # a metadata column whose groups are compared
+    topic_names: str | None = None  # a table of `topic, name`; the same name merges topics
+    coded: str | None = None  # a sheet from `tdt sample`, filled in
     seed: int = 0
     device: str = "auto"
 

@@ -20,8 +20,8 @@ from tdt_torch.reporting.drawing import (
     short,
 )
 from tdt_torch.reporting.heatmaps import MAX_TOPICS, heatmaps
-from tdt_torch.statistics.leading import ALL_TOPICS
-from tdt_torch.statistics.patterns import Statistics
+from tdt_torch.statistics.measures import ALL_TOPICS
+from tdt_torch.statistics.patterns import Statistics, as_reported
 from tdt_torch.text.privacy import session_titles
 from tdt_torch.transcripts.tables import ROLES
 
@@ -82,7 +82,7 @@ def _session(results: Results) -> Figure:
 
 
 def _who_leads(statistics: Statistics) -> Figure:
-    table = statistics.leading
+    table = as_reported(statistics.leading)
     overall = table[table["topic"] == ALL_TOPICS].set_index(["role", "measure"])
     names = list(MEASURES.values())
     figure, axes = canvas(5, 1.9, room_for(names), 0.55, top=0.7)
@@ -93,7 +93,7 @@ def _who_leads(statistics: Statistics) -> Figure:
     axes.vlines(0.5, 1.6, 2.4, GRAY, linestyles="dashed", linewidth=1)
     axes.set(xlim=(-0.02, 1.02), ylim=(len(names) - 0.5, -0.5), xlabel="Rate, with its interval")
     name_rows(axes, names)
-    axes.set_title("Who leads", pad=24)
+    axes.set_title("Who leads" + ", by the coder's topics" * ("corrected" in table), pad=24)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     return figure
 

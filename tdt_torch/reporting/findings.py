@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from tdt_torch.statistics.leading import ALL_TOPICS
-from tdt_torch.statistics.patterns import Statistics
+from tdt_torch.statistics.measures import ALL_TOPICS
+from tdt_torch.statistics.patterns import Statistics, as_reported
 
 MOST_OF_A_KIND = 3
 MEASURES = {
@@ -16,16 +16,23 @@ MEASURES = {
 
 def findings(statistics: Statistics, compare_by: str | None) -> list[str]:
     """Only results that pass the corrected level. With none, the list is empty."""
-    return [*_leads(statistics.leading), *_successors(statistics.switches)] + (
-        [] if statistics.groups is None else _differences(statistics.groups, compare_by)
-    )
+    rates, successors = _leads(as_reported(statistics.leading)), _successors(statistics.switches)
+    if statistics.groups is not None:
+        rates += _differences(as_reported(statistics.groups), compare_by)
+    if "corrected" not in statistics.leading:
+        return rates + successors
+    return [f"By the coder's topics: {sentence}" for sentence in rates] + [
+        f"By the tracker's topics alone: {sentence}" for sentence in successors
+    ]
 
 
 def describe_measure(row: pd.Series) -> str:
+    """The row's `measure`, `role` and `topic` in words."""
     return MEASURES[row["measure"]].format(role=row["role"], topic=f"“{row['topic']}”")
 
 
 def percent(share: float) -> str:
+    """A share as a percentage, or a dash where it is missing."""
     if pd.isna(share):
         return "–"
     return f"{share:.1%}".replace(".0", "") if share < 0.1 else f"{share:.0%}"

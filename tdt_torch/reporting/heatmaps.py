@@ -22,7 +22,7 @@ def heatmaps(results: Results) -> Iterator[tuple[str, Figure]]:
     topics = [results.tracks.names[topic] for topic in shown]
     # The number matches the report's table, and tells apart names that are cut short.
     names = [f"{number + 1}. {short(name)}" for name, number in zip(topics, shown, strict=True)]
-    if not results.model_topics.labels:
+    if not results.model_topics.labels and not results.settings["topic_names"]:
         names = topics  # which are numbers already
     note = f"\nthe {len(shown)} commonest of {len(used)} topics" if len(shown) < len(used) else ""
 
@@ -55,7 +55,7 @@ def heatmaps(results: Results) -> Iterator[tuple[str, Figure]]:
     ticks = {-1: f"under −{cut}", 0: "between", 1: f"over +{cut}"}
     yield "difference_three_tone", _heatmap(tones, gap, names, *three, ticks, title, axis_names)
 
-    if results.confusion is not None and results.statistics:
+    if results.confusion is not None and "gold/accuracy" in results.metrics and results.statistics:
         size = sum(topic < len(results.tracks.labels) for topic in shown)
         matrix = _matrix(results.confusion, "gold", "label", topics[:size])
         axis_names = ("The coder's topic", "Tracked label")

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.drawing import Picture
 from tdt_torch.reporting.findings import describe_measure, findings, percent
-from tdt_torch.statistics.leading import ALL_TOPICS
-from tdt_torch.statistics.patterns import Statistics
+from tdt_torch.statistics.measures import ALL_TOPICS
+from tdt_torch.statistics.patterns import Statistics, as_reported
 from tdt_torch.text.privacy import session_titles
 from tdt_torch.tracking.tracks import largest_in_rows
 from tdt_torch.transcripts.tables import ROLES
@@ -26,6 +26,7 @@ PACKAGES = ("tdt_torch", "torch", "numpy", "nltk", "textblob", "scipy", "pandas"
 
 
 def render_report(results: Results, statistics: Statistics, pictures: dict[str, Picture]) -> str:
+    """The page's text, with the pictures inside it."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tdt_torch.reporting"),
         autoescape=True,
@@ -34,7 +35,8 @@ def render_report(results: Results, statistics: Statistics, pictures: dict[str, 
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "number": _number, "chance": _chance}
-    transcripts, leading, switches = results.transcripts, statistics.leading, statistics.switches
+    transcripts, switches = results.transcripts, statistics.switches
+    leading = as_reported(statistics.leading)
     by_topic = leading[(leading["topic"] != ALL_TOPICS) & (leading["measure"] == "lead")]
     by_topic = by_topic[by_topic["role"] == ROLES[0]]
     return environment.get_template("report.html").render(
@@ -56,7 +58,9 @@ def render_report(results: Results, statistics: Statistics, pictures: dict[str, 
         tested_switches=switches["q"].notna().sum(),
         overall=leading[leading["topic"] == ALL_TOPICS].set_index(["measure", "role"]).T.to_dict(),
         leads=_first_rows(by_topic, "out_of"),
-        groups=None if statistics.groups is None else _groups(statistics.groups),
+        groups=None if statistics.groups is None else _groups(as_reported(statistics.groups)),
+        agreement=None if results.agreement is None else _agreement(results.agreement),
+        shares=_first_rows(leading[leading["measure"] == "share"], "estimate"),
         pictures={name: _base64(picture.png) for name, picture in pictures.items()},
         explorer=_explorer(results),
         versions={"Python": platform.python_version()} | {name: version(name) for name in PACKAGES},
@@ -115,6 +119,15 @@ def _groups(table: pd.DataFrame) -> list[dict[str, Any]]:
     ]
     measures.sort(key=lambda row: (not row["finding"], row["measure"] == "share" and row["p"] + 1))
     return measures[:MAX_ROWS]
+
+
+def _agreement(table: pd.DataFrame) -> list[dict[str, Any]]:
+    rows = table.groupby(["between", "of", "topic"], sort=False)
+    return [
+        {"between": between, "name": topic if of == "topics" else "Switches"}
+        | {row["measure"]: row for row in cells.to_dict("records")}
+        for (between, of, topic), cells in rows
+    ]
 
 
 def _explorer(results: Results) -> dict[str, Any]:

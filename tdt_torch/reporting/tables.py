@@ -12,6 +12,7 @@ RANKED_LABELS = 50  # for each session
 
 
 def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each table of these results, with its file's name less the ending."""
     yield "turns", results.turns
     yield "proportions", _proportions(results)
     yield "topics", results.topics
@@ -25,6 +26,8 @@ def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "session_topics", _with_metadata(results, shares)
     if results.confusion is not None:
         yield "confusion", results.confusion
+    if results.agreement is not None:
+        yield "agreement", results.agreement
     if results.statistics:
         yield "switches", results.statistics.switches
         yield "who_leads", results.statistics.leading

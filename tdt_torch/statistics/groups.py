@@ -8,13 +8,14 @@ from torch import Tensor
 
 from tdt_torch.compute.sums import SparseRows
 from tdt_torch.errors import require
-from tdt_torch.statistics.leading import ALL_TOPICS, Rate, widen
-from tdt_torch.statistics.resampling import Bootstrap, metadata_column
+from tdt_torch.statistics.corrections import corrected
+from tdt_torch.statistics.leading import Rate, widen
+from tdt_torch.statistics.measures import ALL_TOPICS
+from tdt_torch.statistics.resampling import MIN_CHANCES, Bootstrap, metadata_column
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES
 
 MAX_GROUPS = 30
-MIN_CHANCES = 5  # a group's rate out of fewer is not compared
 
 
 def session_groups(metadata: pd.DataFrame, column: str) -> pd.Categorical:
@@ -27,54 +28,54 @@ def session_groups(metadata: pd.DataFrame, column: str) -> pd.Categorical:
 
 
 def compare_groups(
-    groups: pd.Categorical,
-    rates: list[Rate],
-    tracks: Tracks,
-    sessions: np.ndarray,
-    bootstrap: Bootstrap,
-    seed: int,
+    groups: pd.Categorical, rates: list[Rate], tracks: Tracks, bootstrap: Bootstrap, seed: int
 ) -> pd.DataFrame:
-    """`measure, role, topic, group, sessions, estimate, low, high, p, q`.
+    """`measure, role, topic, group, sessions, estimate, low, high, p, q`, and any corrections.
 
     `q` is adjusted by the largest statistic over all measures in each permutation.
     """
     # The counselor's lead is one less the patient's.
     rates = [rate for rate in rates if (rate.measure, rate.role) != ("lead", ROLES[1])]
-    topics, spoken = tracks.names[:-1], np.flatnonzero(tracks.contentful)
-    shape = (len(topics), len(groups))
-    on_topic = csr_array((np.ones(len(spoken)), (tracks.topic[spoken], sessions[spoken])), shape)
-    measures = pd.DataFrame(
-        [(rate.measure, rate.role, ALL_TOPICS) for rate in rates]
-        + [("share", "both", topic) for topic in topics],
-        columns=["measure", "role", "topic"],
-    )
-    parts = vstack([*(rate.part[[0]] for rate in rates), on_topic], format="csr")
-    wholes = vstack([*(rate.whole[[0]] for rate in rates), csr_array(on_topic.sum(axis=0)[None])])
-    wholes = wholes.tocsr()
-    whole_of = np.minimum(np.arange(len(measures)), len(rates))
-    clarity, doubt = np.transpose([(r.clarity, r.doubt) for r in rates] + [(1, 0)] * len(topics))
-
-    device = bootstrap.weights.device
-    arrangements = permutations(groups.codes, bootstrap.units, bootstrap.weights.shape[1], seed)
-    p, q = permutation_test(parts, wholes, whole_of, torch.from_numpy(arrangements).to(device))
-    tables = []
-    with np.errstate(invalid="ignore"):
-        pooled = parts.sum(axis=1) / wholes.sum(axis=1)[whole_of]
+    topics, tables = [ALL_TOPICS, *tracks.names[:-1]], []
+    tested: list[list[csr_array]] = []
+    for rate in rates:
+        counts = rate.tested()
+        occurs = (rate.part.sum(axis=1) > 0) | (counts[0].sum(axis=1) > 0)
+        rows = np.flatnonzero(occurs) if rate.measure == "share" else np.array([0])
         for code, group in enumerate(groups.categories):
-            member = groups.codes == code
-            part, whole = parts.multiply(member).tocsr(), wholes.multiply(member).tocsr()
-            ratio = part.sum(axis=1) / whole.sum(axis=1)[whole_of]
-            ratio[whole.sum(axis=1)[whole_of] < MIN_CHANCES] = np.nan
-            estimate = np.clip(pooled + (ratio - pooled) / clarity, 0, 1)
-            low, high = widen(
-                bootstrap.interval(part, whole, whole_of, clarity), pooled, clarity, doubt
-            )
-            table = measures.assign(group=group, sessions=member.sum(), estimate=estimate)
-            tables.append(table.assign(low=low, high=high, p=p, q=q))
+            members = groups.codes == code
+            table = pd.DataFrame({"measure": rate.measure, "role": rate.role, "topic": topics})
+            table = table.assign(group=group, sessions=members.sum())
+            table = table.join(_estimates(rate, members, bootstrap)).iloc[rows]
+            before = sum(parts.shape[0] for parts, _ in tested)
+            tables.append(table.set_axis(before + np.arange(len(rows))))
+        tested.append([half[rows] for half in counts])
     table = pd.concat(tables).sort_index(kind="stable")
-    table.loc[table["estimate"].isna(), ["low", "high"]] = np.nan
-    table.loc[table["estimate"].groupby(level=0).transform("count") < 2, ["p", "q"]] = np.nan
-    return table[(table["measure"] != "share") | (pooled[table.index] > 0)].reset_index(drop=True)
+
+    parts, wholes = (vstack(halves, format="csr") for halves in zip(*tested, strict=True))
+    arrangements = permutations(groups.codes, bootstrap.units, bootstrap.weights.shape[1], seed)
+    p, q = permutation_test(
+        parts, wholes, torch.from_numpy(arrangements).to(bootstrap.weights.device)
+    )
+    table = table.assign(p=p[table.index], q=q[table.index])
+    compared = table["corrected" if "corrected" in table else "estimate"]
+    table.loc[compared.groupby(level=0).transform("count") < 2, ["p", "q"]] = np.nan
+    return table.reset_index(drop=True)
+
+
+def _estimates(rate: Rate, members: np.ndarray, bootstrap: Bootstrap) -> pd.DataFrame:
+    part, whole = (counts.multiply(members).tocsr() for counts in (rate.part, rate.whole))
+    with np.errstate(invalid="ignore"):
+        pooled, ratio = (
+            a.sum(axis=1) / b.sum(axis=1) for a, b in ((rate.part, rate.whole), (part, whole))
+        )
+    limits = bootstrap.interval(part, whole, clarity=rate.clarity)
+    figures = widen(np.vstack([ratio, limits]), pooled, rate.clarity)
+    figures[:, whole.sum(axis=1) < MIN_CHANCES] = np.nan
+    table = pd.DataFrame(figures.T, columns=["estimate", "low", "high"])
+    if rate.correction:
+        return table.join(corrected(rate.correction, members, bootstrap.level))
+    return table
 
 
 def permutations(groups: np.ndarray, units: np.ndarray, number: int, seed: int) -> np.ndarray:
@@ -96,13 +97,13 @@ def permutations(groups: np.ndarray, units: np.ndarray, number: int, seed: int) 
 
 
 def permutation_test(
-    parts: csr_array, wholes: csr_array, whole_of: np.ndarray, arrangements: Tensor
+    parts: csr_array, wholes: csr_array, arrangements: Tensor
 ) -> tuple[np.ndarray, np.ndarray]:
     """Plain and adjusted p-values for each ratio, from the spread of the groups' ratios."""
     part, whole = (SparseRows.of(m.astype(float), arrangements.device) for m in (parts, wholes))
 
     def sums(member: Tensor) -> tuple[Tensor, Tensor]:
-        return part.times(member.double()), whole.times(member.double())[whole_of]
+        return part.times(member.double()), whole.times(member.double())
 
     pooled = torch.div(*sums(arrangements[:, :1] >= 0))
     spread = pooled.new_zeros(len(pooled), arrangements.shape[1])

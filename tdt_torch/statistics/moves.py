@@ -17,9 +17,11 @@ class Moves(NamedTuple):
     reply: np.ndarray  # the partner's next contentful turn, or -1
     session: np.ndarray
     role: np.ndarray
+    contentful: np.ndarray  # every contentful turn, whether it is a move or not
 
 
 def find_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves:
+    """The moves among the turns that `contentful` marks."""
     sessions, roles = (transcripts.turns[name].to_numpy(np.int64) for name in ("session", "role"))
     stretches = sessions + np.cumsum(roles == THIRD_PARTY)  # nothing crosses a third party
     turns = np.flatnonzero(contentful & (roles != THIRD_PARTY))
@@ -31,4 +33,5 @@ def find_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves:
     reply = openers[np.cumsum(opens_run)]
     moves = np.flatnonzero(linked)
     turn = turns[moves]
-    return Moves(turn, turns[moves - 1], reply[moves], sessions[turn], roles[turn])
+    spoken = np.flatnonzero(contentful)
+    return Moves(turn, turns[moves - 1], reply[moves], sessions[turn], roles[turn], spoken)

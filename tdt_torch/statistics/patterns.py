@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 import torch
 
+from tdt_torch.statistics.excerpts import Coding
 from tdt_torch.statistics.groups import compare_groups, session_groups
 from tdt_torch.statistics.leading import leading_rates, leading_table
 from tdt_torch.statistics.moves import find_moves
@@ -34,9 +35,11 @@ def find_patterns(
     compare_by: str | None,
     seed: int,
     device: torch.device,
+    coding: Coding | None = None,
 ) -> Statistics:
+    """Test the switches, the lead and any groups. With a `coding`, the last two rest on it."""
     moves = find_moves(transcripts, tracks.contentful)
-    rates = leading_rates(moves, tracks, len(transcripts.sessions))
+    rates = leading_rates(moves, tracks, transcripts.turns["session"].to_numpy(), coding)
     threshold = bootstrap.level / FAMILIES
 
     def judged(table: pd.DataFrame) -> pd.DataFrame:
@@ -45,8 +48,7 @@ def find_patterns(
     groups = None
     if compare_by:
         members = session_groups(transcripts.metadata, compare_by)
-        sessions = transcripts.turns["session"].to_numpy()
-        groups = judged(compare_groups(members, rates, tracks, sessions, bootstrap, seed))
+        groups = judged(compare_groups(members, rates, tracks, bootstrap, seed))
     return Statistics(
         judged(switch_table(moves, tracks, bootstrap.units, device)),
         judged(leading_table(rates, tracks, bootstrap)),
@@ -54,3 +56,12 @@ def find_patterns(
         threshold,
         len(bootstrap.weights),
     )
+
+
+def as_reported(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of rates, with any corrections by a coder in place of the tracker's figures."""
+    if "corrected" not in table:
+        return table
+    figures = {"estimate": "corrected", "low": "corrected_low", "high": "corrected_high"}
+    figures |= {"count": "coded_count", "out_of": "coded_out_of"}
+    return table.assign(**{column: table[source] for column, source in figures.items()})

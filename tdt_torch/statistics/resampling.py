@@ -15,6 +15,8 @@ from tdt_torch.statistics.options import StatisticsOptions
 from tdt_torch.transcripts.spelling import each, fold
 
 RESAMPLED_CELLS = 4_000_000  # at once
+MIN_UNITS = 5  # that inform a figure, for it to be tested
+MIN_CHANCES = 5  # a rate out of fewer is neither compared nor corrected
 
 
 def metadata_column(metadata: pd.DataFrame, name: str, key: str) -> pd.Categorical:
@@ -89,19 +91,20 @@ class Bootstrap:
             lower = (tails[rows] * last).floor().long()
             limits.append(ratios.sort(dim=1).values.gather(1, torch.cat([lower, last - lower], 1)))
         low, high = torch.cat(limits).T.double().cpu().numpy()
-        floor, ceiling = _wilson(
-            parts.sum(axis=1) / clarity, wholes.sum(axis=1)[whole_of] / clarity, self.level
-        )
+        total = wholes.sum(axis=1)[whole_of].astype(float)
+        rate = parts.sum(axis=1) / total.clip(min=1e-9)
+        floor, ceiling = wilson(rate, total / clarity, ndtri(self.level / 2))
         return np.where(informing > 1, [np.minimum(low, floor), np.maximum(high, ceiling)], np.nan)
 
     def _totals(self, by_unit: csr_array) -> Tensor:
         return SparseRows.of(by_unit, self.weights.device).times(self.weights)
 
 
-def _wilson(part: np.ndarray, whole: np.ndarray, level: float) -> np.ndarray:
-    z = ndtri(level / 2)
-    reach = z * np.sqrt((part * (whole - part) / whole.clip(min=1e-9)).clip(min=0) + z**2 / 4)
-    return (part + z**2 / 2 + np.array([reach, -reach])) / (whole + z**2)
+def wilson(rate: np.ndarray, size: np.ndarray, z: np.ndarray | float) -> np.ndarray:
+    """[2, ...]: Wilson's limits for a rate out of `size` independent chances, at the quantile z."""
+    reach = np.abs(z) * np.sqrt((size * rate * (1 - rate)).clip(min=0) + z**2 / 4)
+    limits = (rate * size + z**2 / 2 + np.array([-reach, reach])) / (size + z**2)
+    return limits.round(12)  # A rate of exactly 0 or 1 must lie inside its own limits.
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:

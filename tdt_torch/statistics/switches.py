@@ -16,11 +16,10 @@ from scipy.special import ndtr
 from torch import Tensor
 
 from tdt_torch.statistics.moves import Moves
-from tdt_torch.statistics.resampling import benjamini_hochberg
+from tdt_torch.statistics.resampling import MIN_UNITS, benjamini_hochberg
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES
 
-MIN_UNITS = 5  # that inform a cell, for it to be tested
 FITTING_ROUNDS = 200
 FITTED_CELLS = 4_000_000  # at once
 SWITCH_COLUMNS = ["role", "from_topic", "to_topic"]
