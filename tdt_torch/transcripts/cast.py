@@ -1,5 +1,6 @@
 """Who takes part in each session: each speaker's role, and a number in place of the name."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,14 @@ import pandas as pd
 from tdt_torch.errors import require
 from tdt_torch.transcripts.roles import SPEECH, UNKNOWN, GivenRole
 from tdt_torch.transcripts.session_tables import SessionIndex
-from tdt_torch.transcripts.speakers import RELATIVE, Person, person, speaker_key, usual_role
+from tdt_torch.transcripts.speakers import (
+    RELATIVE,
+    Person,
+    person,
+    plain_key,
+    speaker_key,
+    usual_role,
+)
 from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, THIRD_PARTY
 
 _RoleTable = dict[tuple[int | None, str], int]  # by session, or None for all, and speaker's key
@@ -69,16 +77,28 @@ def _role_table(given: Iterable[GivenRole], index: SessionIndex) -> _RoleTable:
 
 def _roles(session: int, speakers: list[str], words: list[str], table: _RoleTable) -> list[int]:
     keys = [speaker_key(speaker) for speaker in speakers]
-    roles = []
+    roles: list[int | None] = []
+    initials = []
     for key, word in zip(keys, words, strict=True):
-        rows = [(scope, k) for k in (key, speaker_key(word)) for scope in (session, None)]
+        spellings = (key, plain_key(key), speaker_key(word)) if table else ()
+        rows = [(scope, k) for k in spellings for scope in (session, None) if (scope, k) in table]
         usual = usual_role(word or key) if word or key else THIRD_PARTY
-        roles.append(next((table[row] for row in rows if row in table), usual))
+        roles.append(table[rows[0]] if rows else usual)
+        if not rows and not word and re.fullmatch(r"p ?\d*", key):
+            initials.append(len(roles) - 1)
+    # Beside another patient and no counselor, P may be a psychologist, or P1 just the first person.
+    if (
+        COUNSELOR not in roles
+        and len({k for k, r in zip(keys, roles, strict=True) if r == PATIENT}) > 1
+    ):
+        roles = [None if i in initials else role for i, role in enumerate(roles)]
     by_company = {}
     # C is the client beside a therapist and the counselor beside a patient. Beside P, who may be
     # a psychologist, it could be either.
     if (PATIENT in roles) != (COUNSELOR in roles) and "p" not in keys:
         by_company["c"] = COUNSELOR if PATIENT in roles else PATIENT
+    if PATIENT in roles and COUNSELOR not in roles:
+        by_company["co"] = COUNSELOR  # Japanese transcripts set Co beside Cl.
     if set(keys) == {"ellie", "participant"}:  # Ellie is DAIC-WOZ's interviewer.
         by_company["ellie"] = COUNSELOR
     return [

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tdt_torch.transcripts.options import DataOptions
-from tdt_torch.transcripts.spelling import fold
+from tdt_torch.transcripts.spelling import fold, unaccented
 
 # The likeliest name comes first, and wins where a table has several.
 _USUAL = {
@@ -18,6 +18,7 @@ _USUAL = {
     "turn": "turn turn_number turn_no turn_id turn_index utterance_id utterance_number "
     "utterance_no utterance_index line_number",
     "start": "start start_time start_seconds timestamp time begin onset",
+    "end": "end end_time stop_time stop",
     "gold": "gold gold_topic gold_label",
     "annotator": "annotator_id annotator coder_id coder rater_id rater",
     "labels": "labels label session_labels topics topic tags themes",
@@ -38,38 +39,75 @@ _USUAL = {
     "excerpt": "excerpt",
 }
 
+# These are German, Dutch, Spanish, French, Italian, Portuguese, Chinese and Japanese. Accents are
+# ignored. An English name wins, so that such a column beside it stays metadata.
+_TRANSLATED = {
+    "session": "sitzung sitzungs_id sitzungsnummer sessie gesprek sesión séance seduta sessione "
+    "sessão 会话 會話 会谈 會談 对话 セッション 面接",
+    "speaker": "sprecher sprecherin spreker hablante orador locuteur intervenant interlocuteur "
+    "parlante interlocutore falante locutor 说话人 說話人 说话者 发言人 發言人 发言者 話者 発話者 "
+    "発言者 rolle rol ruolo papel 角色 役割",
+    "text": "äußerung aussage beitrag inhalt transkript tekst uiting inhoud texto enunciado "
+    "intervención contenido texte énoncé parole contenu testo enunciato battuta contenuto fala "
+    "conteúdo 文本 内容 內容 发言 發言 发言内容 话语 テキスト 発話 発話内容 発言 発言内容",
+    "turn": "beurt turno tour tour_de_parole 话轮 話輪 轮次 ターン 発話番号",
+    "start": "startzeit beginn zeit zeitstempel starttijd tijd inicio tiempo début temps inizio "
+    "tempo 开始时间 開始時間 时间 時間 時刻",
+    "labels": "themen thema onderwerpen onderwerp themas etiquetas etiqueta temas tema étiquettes "
+    "étiquette sujets etichette etichetta temi rótulos rótulo 标签 標籤 主题 主題 话题 ラベル 話題",
+    "symptoms": "symptome symptomen síntomas symptômes sintomi 症状 症狀",
+    "role": "rolle rol ruolo papel 角色 役割",
+    "person": "sprecher sprecherin spreker hablante locuteur parlante falante 说话人 說話人 話者",
+    "label": "thema kategorie onderwerp tema categoría catégorie 主题 主題 テーマ",
+    "description": "beschreibung beschrijving omschrijving descripción definición descrizione "
+    "definizione descrição 描述 说明 說明 定义 説明 定義",
+}
 ANALYSIS_TABLES = ("codebook", "names", "coded")  # the kinds that are no part of a study's input
 
 
 @lru_cache(maxsize=4096)
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", fold(name)) or name.strip()
+    return re.sub(r"[\W_]+", "", unaccented(fold(name))) or name.strip()
 
 
-_USUAL_KEYS = {what: [_key(name) for name in names.split()] for what, names in _USUAL.items()}
+_USUAL_KEYS = {
+    what: [_key(name) for name in f"{names} {_TRANSLATED.get(what, '')}".split()]
+    for what, names in _USUAL.items()
+}
+_ALL_KEYS = frozenset().union(*_USUAL_KEYS.values())
 
 
 @dataclass(frozen=True)
 class Header:
+    """A table's column names, and the settings that may say what they mean."""
+
     names: Sequence[str]
     options: DataOptions
 
     def find(self, what: str) -> int | None:
-        """The position of the column that holds `what`, a key of `_USUAL`."""
-        chosen = self.chosen(what)
-        keys = [_key(name) for name in self.names]
-        if chosen and _key(chosen) in keys:
-            return keys.index(_key(chosen))
-        # A column that a setting gives one meaning has no other.
-        settable = hasattr(self.options, f"{what}_column")
-        taken = [_key(name) for name in map(self.chosen, _USUAL) if name and settable]
-        usual = (key for key in _USUAL_KEYS[what] if key in keys and key not in taken)
-        return next(map(keys.index, usual), None)
+        """The position of the column that holds `what`, a key of `_USUAL`; None if none does."""
+        return self._positions.get(what)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        keys = {_key(name): i for i, name in reversed(list(enumerate(self.names)))}
+        chosen = {what: _key(name) for what in _USUAL if (name := self.chosen(what))}
+        positions = {what: keys[key] for what, key in chosen.items() if key in keys}
+        if _ALL_KEYS.isdisjoint(keys):
+            return positions
+        for what, usual in _USUAL_KEYS.items():
+            # A column that a setting gives one meaning has no other.
+            taken = chosen.values() if hasattr(self.options, f"{what}_column") else ()
+            if found := [keys[key] for key in usual if key in keys and key not in taken]:
+                positions.setdefault(what, found[0])
+        return positions
 
     def chosen(self, what: str) -> str | None:
+        """The name that a setting gives the column for `what`, if any."""
         return getattr(self.options, f"{what}_column", None)
 
     def has(self, *whats: str) -> bool:
+        """Whether there is a column for each of `whats`."""
         return all(self.find(what) is not None for what in whats)
 
     def matches(self, what: str) -> list[int]:
@@ -85,6 +123,7 @@ class Header:
         return {column: kind for what, kind in kinds.items() for column in self.matches(what)}
 
     def is_speech(self, column: int) -> bool:
+        """Whether the column at this position has a usual name for speech."""
         return _key(self.names[column]) in _USUAL_KEYS["text"]
 
     def settings_met(self) -> frozenset[str]:

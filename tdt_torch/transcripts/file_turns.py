@@ -1,6 +1,7 @@
 """What a reader returns for one file, before roles and labels are joined to it."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,9 @@ import numpy as np
 
 from tdt_torch.errors import require
 from tdt_torch.transcripts.spelling import tidy_speech
+
+# Chinese and Japanese put no space between words, so a line may end in the middle of one.
+_UNSPACED_BREAK = re.compile(r"(?<=[\u3001-\u9fff！，？])\n(?=[\u3001-\u9fff])")
 
 
 @dataclass
@@ -48,7 +52,10 @@ class Turn:
     start: float = math.nan
 
 
-def one_session(source: str, turns: Sequence[Turn], left_out: Counter[str]) -> Reading:
+def one_session(
+    source: str, turns: Sequence[Turn], left_out: Counter[str], doubts: Sequence[str] = ()
+) -> Reading:
+    """The reading of a file that holds these turns and nothing else; an error if there are none."""
     require(
         bool(turns),
         f"{source}: no speaker is named, so there are no turns. Start each turn with its speaker, "
@@ -60,12 +67,20 @@ def one_session(source: str, turns: Sequence[Turn], left_out: Counter[str]) -> R
         session=np.zeros(len(turns), dtype=int),
         number=np.zeros(len(turns)),
         speaker=np.array([turn.speaker for turn in turns], dtype=object),
-        text=np.array([tidy_speech(" ".join(filter(None, t.speech))) for t in turns], object),
+        text=np.array([tidy_speech(_joined(turn.speech)) for turn in turns], dtype=object),
         gold=np.full(len(turns), "", dtype=object),
         start=np.array([turn.start for turn in turns]),
         line=np.array([turn.line for turn in turns]),
         left_out=left_out,
+        doubts=list(doubts),
     )
+
+
+def _joined(lines: list[str]) -> str:
+    if len(lines) == 1:
+        return lines[0]
+    text = "\n".join(filter(None, lines))
+    return (text if text.isascii() else _UNSPACED_BREAK.sub("", text)).replace("\n", " ")
 
 
 def merge_by_speaker(cues: Sequence[Turn]) -> list[Turn]:
@@ -73,6 +88,8 @@ def merge_by_speaker(cues: Sequence[Turn]) -> list[Turn]:
     turns: list[Turn] = []
     for cue in cues:
         if turns and cue.speaker.casefold() in ("", turns[-1].speaker.casefold()):
+            if math.isnan(turns[-1].start) and not any(turns[-1].speech):
+                turns[-1].start = cue.start
             turns[-1].speech += cue.speech
         else:
             turns.append(Turn(cue.line, cue.speaker, list(cue.speech), cue.start))

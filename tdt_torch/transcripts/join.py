@@ -46,7 +46,7 @@ def join(study: Study) -> Joined | None:
             study.problems.append(
                 InputError(
                     f"{study.root}: holds no transcript. A table needs `speaker` and `text` "
-                    "columns; docs/input.md shows the other formats."
+                    "columns; docs/formats.md shows the other formats."
                 )
             )
         return None
@@ -59,6 +59,8 @@ def join(study: Study) -> Joined | None:
     for reading in readings:
         left_out.update(reading.left_out)
     doubts = [doubt for reading in readings for doubt in reading.doubts]
+    left_out["cells with a spreadsheet's error (read as empty)"] = len(study.blanked)
+    doubts += [f"{place}: an error such as #N/A is read as empty" for place in study.blanked]
     turns = _without_copies(_turns(readings), names, left_out, doubts)
     speaker = turns["name"].to_numpy(dtype=object)
     families = []

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
-
 from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts.decoding import decode
 
 MAX_FILE_BYTES = 2_000_000_000  # 100 million words take about 700 MB
 MAX_UNPACKED_BYTES = {".docx": 100_000_000, ".xlsx": 1_000_000_000}
@@ -19,12 +18,16 @@ MAX_TURN_CHARACTERS = 1_000_000  # an hour of speech is about 50,000
 
 TABLE_ENDINGS = {".csv", ".tsv", ".xlsx"}
 JSON_ENDINGS = {".json", ".jsonl", ".ndjson"}
-READABLE = TABLE_ENDINGS | JSON_ENDINGS | {".txt", ".docx", ".vtt", ".srt"}
+_FIRST_CHOICE = TABLE_ENDINGS | JSON_ENDINGS | {".txt", ".docx", ".vtt", ".srt"}
+READABLE = _FIRST_CHOICE | {".rtf", ".cha"}  # These two are often kept beside an export.
 # These may well be transcripts, so passing over them could lose a session.
 SAVE_AS = {
-    **dict.fromkeys((".doc", ".docm", ".rtf", ".odt", ".pages"), ".docx"),
+    **dict.fromkeys((".doc", ".docm", ".odt", ".pages"), ".docx"),
     **dict.fromkeys((".xls", ".xlsm", ".ods", ".numbers"), ".xlsx"),
+    # In ELAN, Praat, EXMARaLDA, FOLKER and Transcriber, only the user knows which tiers are speech.
+    **dict.fromkeys((".eaf", ".textgrid", ".exb", ".flk", ".trs"), "a table of speaker and text"),
 }
+_SECOND_CHOICE = (READABLE | SAVE_AS.keys()) - _FIRST_CHOICE
 _RUN_MARKS = (".hydra", "multirun.yaml", "metrics.json", "tensorboard")
 _NO_TRANSCRIPT = re.compile(r"(read[ _]?me|licen[cs]e)\b|meeting_saved_chat|.*newchat\.txt", re.I)
 
@@ -35,6 +38,7 @@ def ending(path: Path) -> str:
 
 
 def stem(path: Path) -> str:
+    """The file's name less its ending: `talk` for `talk.csv.gz`."""
     return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem.strip()
 
 
@@ -52,7 +56,7 @@ def list_files(root: Path) -> tuple[list[Path], dict[Path, str]]:
             continue
         visited.add(folder.resolve())
         folders.sort()
-        readable = {stem(Path(name)) for name in names if ending(Path(name)) in READABLE}
+        readable = {stem(Path(name)) for name in names if ending(Path(name)) in _FIRST_CHOICE}
         for path in (folder / name for name in names):
             if reason := _clutter(path, readable):
                 skipped[path] = reason
@@ -76,7 +80,7 @@ def _folder_clutter(folder: Path) -> str | None:
 def _clutter(path: Path, readable: set[str]) -> str | None:
     if path.name.startswith((".", "~$")):
         return "hidden and lock files"
-    if ending(path) in SAVE_AS and stem(path) in readable:
+    if ending(path) in _SECOND_CHOICE and stem(path) in readable:
         return "files that are also there in a readable format"
     if _NO_TRANSCRIPT.match(path.name) or ending(path) not in READABLE | SAVE_AS.keys():
         return "files of other kinds, such as audio and PDF"
@@ -124,13 +128,9 @@ def read_text(path: Path) -> str:
     """The file's text, with `\\n` between its lines."""
     with checked(path):
         data = _gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes()
-    # Left to choose by how tidy the text looks, the library garbles apostrophes and emoji.
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    text = "\0" if match is None else str(match)
-    require("\0" not in text, f"{path}: is not plain text. Save it again as UTF-8.")
+    text = decode(data)
+    if text is None or "\0" in text:
+        raise InputError(f"{path}: is not plain text in a known encoding. Save it again as UTF-8.")
     require(bool(text) and not text.isspace(), f"{path}: is empty. Remove or replace it.")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

@@ -12,7 +12,13 @@ import pandas as pd
 from tdt_torch.csv_files import csv_text, from_spreadsheet_text
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts.sheets import Sheet
-from tdt_torch.transcripts.speakers import RELATIVE, is_anonymous, speaker_key, usual_role
+from tdt_torch.transcripts.speakers import (
+    RELATIVE,
+    is_anonymous,
+    plain_key,
+    speaker_key,
+    usual_role,
+)
 from tdt_torch.transcripts.spelling import fold
 from tdt_torch.transcripts.tables import ROLES
 
@@ -40,7 +46,7 @@ class GivenRole:
 
 
 def read_roles(sheet: Sheet) -> list[GivenRole]:
-    """The rows that are filled in."""
+    """The rows of a roles table that are filled in."""
     given = []
     rows = zip(sheet.cells("session"), sheet.cells("person"), sheet.cells("role"), strict=True)
     for index, (session, speaker, word) in enumerate(rows):
@@ -70,18 +76,24 @@ def personal_names(speakers: Iterable[str]) -> frozenset[str]:
 
 
 def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole]) -> RolesNeeded:
-    """Ask about the speakers of UNKNOWN role, with evidence that quotes no speech."""
+    """The error that asks about the speakers of UNKNOWN role, with evidence that quotes no speech.
+
+    `turns` has each speaker's `name`, and `names` the sessions' ids. The `given` rows are repeated.
+    """
     turns = turns[turns["session"].isin(turns["session"][turns["role"] == UNKNOWN])]
+    company = turns[["session", "role"]].drop_duplicates().groupby("session")["role"].agg(frozenset)
     words = turns["text"].str.count(" ") + (turns["text"] != "")
+    # `Ann (laughing)` is asked about as Ann, if there is a plain Ann.
+    spelt = {speaker_key(name): name for name in reversed(turns["name"].unique().tolist())}
+    keys = {key: plain_key(key) if plain_key(key) in spelt else key for key in spelt}
     turns = turns.assign(
-        key=turns["name"].map(speaker_key),
+        key=turns["name"].map(speaker_key).map(keys),
         words=words,
         all_words=words.groupby(turns["session"]).transform("sum"),
         asks=turns["text"].str.contains("?", regex=False),
         opens=turns["turn"] == 1,
     )[turns["role"] == UNKNOWN]
     parts = turns.groupby(["session", "key"], sort=False).agg(
-        speaker=("name", "first"),
         turns=("turn", "size"),
         words=("words", "sum"),
         all_words=("all_words", "first"),
@@ -89,14 +101,13 @@ def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole])
         opens=("opens", "sum"),
     )
     parts = parts.reset_index().assign(name=lambda parts: [names[i] for i in parts["session"]])
-    # A name is one person throughout, while `Speaker 1` needs a row for each session.
-    parts["scope"] = parts["name"].where(parts["speaker"].map(is_anonymous), "")
+    parts["scope"] = parts["name"].where(_may_change_places(parts, company), "")
     groups = parts.groupby(["scope", "key"], sort=False)
     totals = groups[["turns", "words", "all_words", "asks", "opens"]].sum()
     asked = pd.DataFrame(
         {
             "session": groups["scope"].first(),
-            "speaker": groups["speaker"].first(),
+            "speaker": groups["key"].first().map(spelt),
             "role": "",
             "turns": totals["turns"],
             "share_of_words": (totals["words"] / totals["all_words"].clip(lower=1)).round(2),
@@ -113,6 +124,23 @@ def request_roles(turns: pd.DataFrame, names: list[str], given: list[GivenRole])
         "other) in a table, as data.roles.",
         pd.concat([asked, filled], ignore_index=True).fillna(""),
     )
+
+
+def _may_change_places(parts: pd.DataFrame, company: pd.Series) -> pd.Series:
+    """Whether each speaker may be someone else in each session, and so needs a row for each.
+
+    A program numbers its speakers, or letters them from A, in the order in which it hears them.
+    A name or an initial such as `D` is one role throughout. `company` has each session's roles.
+    """
+    key, session = parts["key"], parts["session"]
+    lettered = session.isin(set(session[key == "a"]) & set(session[key == "b"]))
+    numbered = key.map(is_anonymous) | key.str.fullmatch(r"\D+\d\d?")
+    counted = numbered & (lettered | ~key.str.fullmatch("[a-z]"))
+    # So is a session's one stranger, if the others' roles are always the same.
+    roles = session.map(company)
+    settled = ~session.duplicated(keep=False) & (roles.map(len) > 1)
+    same = settled.groupby(key).transform("all") & (roles.groupby(key).transform("nunique") == 1)
+    return counted & ~same
 
 
 def write_roles_request(error: RolesNeeded, folder: Path | None = None) -> Path:

@@ -5,9 +5,10 @@ import datetime
 import io
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,15 @@ from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.spelling import each, tidy
 
 _TITLE_ROWS = 30  # how far down a header is looked for
+_NOT_COMPUTED = "#FORMULA!"  # stands for a formula whose result the workbook does not hold
+# These are a spreadsheet's errors, with the German, Dutch and Romance forms of `#N/A`.
+_ERROR = re.compile(r"#(?:N/[ABD]|NV|[A-Z]{3,7}[!?]|DIV/0!)")
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table's header, and the cells below it by column."""
+
     source: str  # how messages name it
     header: Header
     columns: list[np.ndarray]  # of str
@@ -30,6 +36,7 @@ class Sheet:
     title_rows: int = 0
     name: str = ""  # in a workbook
     unit: str = "row"
+    blanked: tuple[str, ...] = ()  # the place of each cell that held an error such as `#N/A`
 
     def cells(self, what: str) -> np.ndarray:
         """The tidied column that holds `what`; empty cells if there is none."""
@@ -39,13 +46,16 @@ class Sheet:
         return each(self.columns[column], tidy)
 
     def place(self, index: int) -> str:
+        """How a message names the row at `index`."""
         return f"{self.source}, {self.unit} {self.rows[index]}"
 
     def forbid(self, wrong: np.ndarray, message: str) -> None:
+        """Raise `message` for the first row that `wrong` marks, if any."""
         if wrong.any():
             raise InputError(f"{self.place(int(wrong.argmax()))}: {message}")
 
     def take(self, keep: np.ndarray) -> "Sheet":
+        """The rows that `keep` marks."""
         if keep.all():
             return self
         columns = [column[keep] for column in self.columns]
@@ -152,10 +162,12 @@ def from_text(
     sheet = _sheet(source, header, columns, lines[:top])
     beyond = each(sheet.columns[width], str.strip) != ""
     sheet.forbid(beyond, _too_wide(separator))
-    return replace(sheet, columns=sheet.columns[:width])
+    sheet = replace(sheet, columns=sheet.columns[:width])
+    return _without_errors(sheet) if _ERROR.search(body) else sheet
 
 
 def from_frame(frame: pd.DataFrame, source: str, options: DataOptions) -> Sheet:
+    """A DataFrame as a table of text, which messages call `source`."""
     header = Header([str(name) for name in frame.columns], options)
     columns = []
     for _, column in frame.items():
@@ -182,14 +194,9 @@ def cell_text(value: object, options: DataOptions) -> str:
 
 
 def _from_workbook(path: Path, options: DataOptions, kind: str | None) -> list[Sheet | None]:
-    import openpyxl
-
-    grids = {}
-    with opening.checked_office(path), path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and validation, which are not read
-        for page in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-            page.reset_dimensions()  # some programs state too small a range
-            grids[page.title] = [_row_text(row, options) for row in page.values]
+    with opening.checked_office(path), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They concern styles and validation, which are not read.
+        grids = _grids(path, options)
     sheets: list[Sheet | None] = []
     for name, grid in grids.items():
         if not any(grid):
@@ -207,9 +214,54 @@ def _from_workbook(path: Path, options: DataOptions, kind: str | None) -> list[S
             for i in range(len(header.names))
         ]
         source = f"{path}, sheet {name}" if len(grids) > 1 else str(path)
-        sheets.append(_sheet(source, header, columns, map("".join, grid[: max(top, 0)]), name))
+        titles = map("".join, grid[: max(top, 0)])
+        sheets.append(_without_errors(_sheet(source, header, columns, titles, name)))
     require(bool(sheets), f"{path}: is empty. Remove or replace it.")
     return sheets
+
+
+def _grids(path: Path, options: DataOptions) -> dict[str, list[list[str]]]:
+    """Each sheet's cells as text, with the stored result in place of each formula."""
+    grids = {name: [_row_text(row, options) for row in page.values] for name, page in _pages(path)}
+    if not any(
+        cell.startswith(("=", "<openpyxl")) for g in grids.values() for r in g for cell in r
+    ):
+        return grids
+    for name, page in _pages(path, results=True):
+        for row, results in zip(grids[name], page.rows, strict=True):
+            for i, (cell, result) in enumerate(zip(row, results, strict=False)):
+                # A result that is empty text has a type, and a missing result has none.
+                missing = cell and result.value is None and result.data_type == "n"
+                row[i] = _NOT_COMPUTED if missing else cell_text(result.value, options)
+    return grids
+
+
+def _pages(path: Path, results: bool = False) -> Iterator[tuple[str, Any]]:
+    import openpyxl
+
+    with path.open("rb") as file:
+        for page in openpyxl.load_workbook(file, read_only=True, data_only=results).worksheets:
+            page.reset_dimensions()  # Some programs state too small a range.
+            yield page.title, page
+
+
+def _without_errors(sheet: Sheet) -> Sheet:
+    """Empty each cell like `#N/A`, unless a turn or a label would be lost with it."""
+    header, columns, blanked = sheet.header, list(sheet.columns), []
+    needed = [header.find(what) for what in ("session", "speaker", "text")]
+    for i, name in enumerate(header.names):
+        wrong = each(columns[i], lambda cell: bool(_ERROR.fullmatch(cell.strip())), bool)
+        if i in needed or i in header.label_columns():
+            sheet.forbid(
+                columns[i] == _NOT_COMPUTED,
+                f"`{name}` is a formula with no stored result. Open the workbook in a spreadsheet "
+                "and save it, or put ' before the = if it is text.",
+            )
+        if i in needed:
+            sheet.forbid(wrong, f"`{name}` holds a spreadsheet's error. Type the cell again.")
+        blanked += [sheet.place(row) for row in np.flatnonzero(wrong).tolist()]
+        columns[i] = np.where(wrong, "", columns[i])
+    return replace(sheet, columns=columns, blanked=tuple(blanked))
 
 
 def _row_text(row: Sequence[object], options: DataOptions) -> list[str]:

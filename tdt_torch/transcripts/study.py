@@ -13,12 +13,14 @@ from tdt_torch.transcripts.file_turns import Reading, Session
 from tdt_torch.transcripts.formats import (
     alexander_street,
     captions,
+    documents,
     json_files,
-    otter,
+    talkbank,
     turn_table,
     typed,
-    word,
 )
+from tdt_torch.transcripts.formats.lines import split_lines
+from tdt_torch.transcripts.formats.speaker_lines import Known
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.roles import SPEECH, GivenRole, read_roles
 from tdt_torch.transcripts.session_tables import read_session_table
@@ -26,6 +28,7 @@ from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import speaker_key
 
 SAMPLE = Path(__file__).parent / "sample" / "sessions.csv"
+_DOCUMENTS = {".docx": documents.word_text, ".rtf": documents.rtf_text}
 _ANALYSIS = "codebooks, topic names and coding sheets"
 _THEMES = re.compile(r"code[ _-]?book|^(?:my[ _-])?(?:themes|topics|codes)$", re.IGNORECASE)
 
@@ -39,9 +42,10 @@ class Study:
     readings: dict[Path, list[Reading]] = field(default_factory=dict)
     session_tables: dict[str, list[Session]] = field(default_factory=dict)  # by source
     roles: list[GivenRole] = field(default_factory=list)
-    known: dict[str, bool] = field(default_factory=dict)  # see typed.Known
+    known: dict[str, bool] = field(default_factory=dict)  # see Known
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
     settings_met: frozenset[str] = frozenset()  # by the session tables
+    blanked: list[str] = field(default_factory=list)  # see Sheet.blanked
     problems: list[InputError] = field(default_factory=list)
 
     @contextmanager
@@ -54,6 +58,7 @@ class Study:
 
 
 def data_path(options: DataOptions) -> Path:
+    """The file or folder that data.path names, or else the bundled sample."""
     if options.path is None:
         require(
             options.preset is None,
@@ -88,6 +93,7 @@ def start_study(root: Path, options: DataOptions) -> Study:
 
 
 def read_study(options: DataOptions) -> Study:
+    """Read every file that `options` names. A file that fails becomes one of its `problems`."""
     root = data_path(options)
     study = start_study(root, options)
     paths, study.skipped = opening.list_files(root)
@@ -113,17 +119,18 @@ def _read_file(study: Study, path: Path) -> None:
     require(
         ending in opening.READABLE,
         f"{path}: this kind of file cannot be read. Save it as "
-        f"{opening.SAVE_AS.get(ending, '.docx, .txt or .csv')}, or move it out of the folder.",
+        f"{opening.SAVE_AS.get(ending, '.docx, .txt or .csv')}, or move it out of the folder if "
+        "it is no transcript.",
     )
     if _THEMES.search(opening.stem(path)) and _is_codebook(path, options):
         study.skipped[path] = _ANALYSIS
         return None
     if ending in opening.TABLE_ENDINGS:
         return _add_sheets(study, path, sheets.read_sheets(path, options))
-    text = word.read_text(path) if ending == ".docx" else opening.read_text(path)
+    text = _DOCUMENTS.get(ending, opening.read_text)(path)
     if ending in opening.JSON_ENDINGS:
         study.readings[path] = [json_files.read(text, source, options)]
-    elif ending in (".txt", ".docx") and (sheet := _table_in(text, source, options)):
+    elif ending in (".txt", *_DOCUMENTS) and (sheet := _table_in(text, source, options)):
         _add_sheets(study, path, [sheet])
     else:
         study.readings[path] = [_read_lines(text, source, ending, study.known)]
@@ -148,16 +155,14 @@ def _table_in(text: str, source: str, options: DataOptions) -> Sheet | None:
     return sheets.from_text(text, source, options, separators, sure=True)
 
 
-def _read_lines(text: str, source: str, ending: str, known: typed.Known) -> Reading:
+def _read_lines(text: str, source: str, ending: str, known: Known) -> Reading:
     if ending == ".txt" and alexander_street.is_html(text):
         return typed.read(alexander_street.paragraphs(text), source, known)
-    numbered = enumerate(map(str.strip, text.split("\n")), 1)
-    lines = [(number, line) for number, line in numbered if line]
-    timed = any(captions.TIMING.match(line) and line[-1].isdigit() for _, line in lines[:10])
-    if timed or ending in (".vtt", ".srt"):
-        return captions.read(lines, source, known, word=ending == ".docx")
-    if headers := otter.find_headers(lines, known):
-        return otter.read(lines, headers, source)
+    lines = split_lines(text)
+    if ending == ".cha" or talkbank.is_chat(lines):
+        return talkbank.read(lines, source)
+    if ending in (".vtt", ".srt") or captions.are_captions(lines):
+        return captions.read(lines, source, known)
     return typed.read(lines, source, known)
 
 
@@ -174,6 +179,7 @@ def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:
         if kind in ANALYSIS_TABLES:
             continue
         if _is_turn_table(sheet):
+            study.blanked += sheet.blanked
             study.readings.setdefault(path, []).append(turn_table.read(sheet))
         elif not (study.options.labels if kind == "sessions" else study.options.roles):
             _add_side_table(study, sheet, kind)
@@ -201,6 +207,7 @@ def _is_turn_table(sheet: Sheet) -> bool:
 
 
 def _add_side_table(study: Study, sheet: Sheet, kind: str | None) -> None:
+    study.blanked += sheet.blanked
     if kind == "sessions":
         study.session_tables[sheet.source] = read_session_table(sheet)
         study.settings_met |= sheet.header.settings_met()

@@ -9,8 +9,11 @@ import textwrap
 import docx
 import openpyxl
 
+from tdt_torch.transcripts.join import join
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.read import read_transcripts
+from tdt_torch.transcripts.roles import RolesNeeded
+from tdt_torch.transcripts.study import read_study
 from tdt_torch.transcripts.tables import ROLES
 
 TALK = {
@@ -62,6 +65,17 @@ def read_text_as(folder, name, text, **options):
 def said(folder, name, text, **options):
     """(role, text) for each turn of one file."""
     return [turn[1:] for turn in spoken(read_text_as(folder, name, text, **options))]
+
+
+def read_anyone(path):
+    """(speaker, text, start) for each turn, whether or not the roles are known, and the doubts."""
+    study = read_study(DataOptions(path=str(path)))
+    joined = join(study)
+    for problem in study.problems:
+        if not isinstance(problem, RolesNeeded):
+            raise problem
+    turns = joined.transcripts.turns
+    return list(zip(joined.speaker, turns["text"], turns["start"], strict=True)), joined.doubts
 
 
 def delimited(rows, separator=","):

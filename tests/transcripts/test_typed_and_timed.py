@@ -153,8 +153,9 @@ def test_cues_merge_by_speaker_and_lose_nothing(tmp_path):
 
 
 def test_any_zoom_display_name_is_a_speaker(tmp_path):
-    names = ["Ann Lee", "bo's iPad", "jo ek", "15551230000", "Ann Lee (she/her)"]
-    text = "WEBVTT\n\n" + "".join(f"{CUE}\n{name}: so\n\n" for name in names)
+    names = ["Ann Lee", "bo's iPad", "jo ek", "15551230000", "Cy Lee (she/her)"]
+    names += ['Robert "Bob" Lee', "Guest [they]", "4471", "+44 7700 900123", "🌸 Di!", "(Ed)x"]
+    text = "WEBVTT\n\n" + "".join(f"{CUE}\n{name}: so {i}\n\n" for i, name in enumerate(names))
     assert asked_about(tmp_path, "a.vtt", text) == names
 
 
@@ -185,7 +186,12 @@ def test_chat_logs(tmp_path):
         ("a.txt", "A secret with no speaker.", "no speaker is named"),
         ("a.txt", "secret " * 300 + "\nT: Hi.", "line 2: the first speaker comes after"),
         ("a.srt", f"1\n{CUE}\nA secret.\n", "no speaker is named"),
-        ("a.vtt", f"WEBVTT\n\n{CUE}\nT: a\n\n00:01 --> x\nP: secret", "line 6: a cue's times"),
+        ("a.rtf", "secret", "is damaged"),
+        ("a.rtf", r"{\rtf1 T: secret", "is damaged"),
+        ("a.rtf", r"{\rtf1 T: {\deleted secret}}", "has tracked changes"),
+        ("a.eaf", "secret", "a table of speaker and text"),
+        ("a.TextGrid", "secret", "a table of speaker and text"),
+        ("a.json", '{"results": {"items": ["secret"]}}', "not as a recogniser writes it"),
         ("a.json", '{"segments": [{"text": "secret"}]}', "no speaker is named"),
         ("a.jsonl", '{"speaker": "T", "text": "a"}\n{"secret\n', "line 2: is not valid JSON"),
         ("a.jsonl", '{"speaker": "T", "text": "a"}\n"secret"', "line 2: must be an object"),

@@ -1,44 +1,78 @@
-"""WebVTT and SRT from Zoom, Teams and WhisperX."""
+"""WebVTT and SRT, as Zoom, Teams and WhisperX write them and as people damage them by hand.
+
+Subtitle libraries skip a cue whose timing is malformed, and its speech would be lost in silence.
+"""
 
 import html
-import io
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from tdt_torch.errors import InputError
 from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
-from tdt_torch.transcripts.formats.typed import Known, Line, split_prefix, turn_starts
+from tdt_torch.transcripts.formats import typed
+from tdt_torch.transcripts.formats.lines import Line
+from tdt_torch.transcripts.formats.speaker_lines import Known
 from tdt_torch.transcripts.spelling import seconds
 
-TIMING = re.compile(r"\d[\d:.,]{2,20} {0,9}-{1,2}>")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,80})?\s([^<>]{1,200})>")
+_ARROW = re.compile(r"\d[\d:.,]{2,20}\s{0,9}-{1,2}>\s{0,9}\d[\d:.,]{2,20}")
+# A timing has an arrow or a time to the millisecond, whatever else is wrong with it.
+_TIMING = re.compile(
+    r"(?=.{0,40}\d:\d+[.,]\d{3}|\S*\d:\d\S*\s*-+>|\d+:\d+:\d+\W+\d+:\d+:\d)"
+    r"(?P<start>[^\s>,-]*\d[^\s>,-]*(?:,\d{1,3}(?![\d:]))?|\S{0,12}(?=\s*-+>))(?<!\w:)"
+    r"(?:[\s>=,→–—-]+(?:\S*\d[:.,]\d\S*|(?<=> )\S{1,12})?|$)"
+    r"(?:\s*(?:align|line|position|region|size|vertical|[XY][12]):\S+)*\s*"
+)
+_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,80})?\s([^<>]{0,200})>")
 # Only styling goes: `<laughter>` is a note, and `<3` is speech.
-_STYLE = re.compile(r"</?(?:[vcibu]|font|lang|ruby|rt)(?:[. ][^<>]{0,200})?>|<\d[\d:.]{4,12}>")
+_STYLE = re.compile(
+    r"</?(?:[vcibu]|font|lang|ruby|rt)(?:[. ][^<>]{0,200})?>|<\d[\d:.]{4,12}>|\{\\[^{}]{1,40}\}"
+)
+_HIGHLIGHT = re.compile(r"<(?:u>|b>|font )")
 _ENTITY = re.compile(r"&#?\w{1,8};")
+_WEBEX = re.compile(r'\d+ "([^<>]{1,100})" \(\d+\)')  # It names the speaker in a cue's id.
 _IDENTIFIER = re.compile(r"\d+|[\da-f-]{36}\S*")
 
 
-def read(lines: Sequence[Line], source: str, known: Known, word: bool = False) -> Reading:
+@dataclass(slots=True)
+class _Cue:
+    line: int
+    start: float
+    texts: list[str]
+
+
+def are_captions(lines: list[Line]) -> bool:
+    """Whether a document starts with the timings of subtitles."""
+    return any(_ARROW.fullmatch(line.text) for line in lines[:10])
+
+
+def read(lines: list[Line], source: str, known: Known) -> Reading:
+    """One session from a file of subtitles. `source` names it in messages."""
     left_out: Counter[str] = Counter()
-    blocks = _blocks(lines, left_out)
-    cues = []
-    for (number, _), caption in zip(
-        (block[0] for block in blocks), _parse(blocks, source), strict=True
-    ):
-        start = seconds(caption.start)
-        payload = list(caption.lines)
-        if word and len(payload) > 1 and not _VOICE.search(payload[0]):
-            payload[0] = f"<v {payload[0]}>"  # Teams' older DOCX has the name on its own line
-        unvoiced, *voiced = _VOICE.split("\n".join(payload))
+    cues = list(_without_highlights(_cues(lines, left_out), left_out))
+    untimed = [cue.line for cue in cues if math.isnan(cue.start)]
+    left_out["start times that could not be read"] = len(untimed)
+    parts = []
+    for cue in cues:
+        unvoiced, *voiced = _VOICE.split("\n".join(cue.texts))
         for speaker, speech in [("", unvoiced), *zip(voiced[::2], voiced[1::2], strict=True)]:
             texts = (unescape(_STYLE.sub("", text)).strip() for text in speech.split("\n"))
             name = " ".join(unescape(speaker).split())
-            cues += [Turn(number, name, [text], start) for text in texts if text]
-    if not any(cue.speaker for cue in cues):
-        _name_from_prefixes(cues, known)
-    return one_session(source, merge_by_speaker(cues), left_out)
+            if said := [text.removeprefix(f"{name}: ") for text in texts if text]:
+                parts.append(Turn(cue.line, name, said, cue.start))
+    if any(part.speaker for part in parts):
+        turns = typed.split_interruptions(merge_by_speaker(parts), ())
+        reading = one_session(source, turns, left_out)
+    else:
+        lines = [
+            Line(part.line, text, math.nan if i else part.start)
+            for part in parts
+            for i, text in enumerate(part.speech)
+        ]
+        reading = typed.read_cues(lines, source, known, left_out)
+    reading.doubts.extend(f"{source}, line {n}: a cue's time cannot be read" for n in untimed[:1])
+    return reading
 
 
 def unescape(text: str) -> str:
@@ -46,67 +80,50 @@ def unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
-def _blocks(lines: Sequence[Line], left_out: Counter[str]) -> list[list[Line]]:
-    """Each timing line with its text. The library would skip text after a stray empty line."""
-    blocks: list[list[Line]] = []
-    comment = False
-    for i, (number, text) in enumerate(lines):
-        after_gap = i == 0 or lines[i - 1][0] < number - 1
-        before_timing = i + 1 < len(lines) and TIMING.match(lines[i + 1][1])
+def _cues(lines: list[Line], left_out: Counter[str]) -> list[_Cue]:
+    timings = [*(_TIMING.match(line.text) for line in lines), None]
+    cues: list[_Cue] = []
+    comment, count = False, 0
+    for i, line in enumerate(lines):
+        after_gap = i == 0 or lines[i - 1].number < line.number - 1
+        touches_next = i + 1 < len(lines) and lines[i + 1].number == line.number + 1
         if after_gap:
-            comment = bool(re.match(r"(?:NOTE|STYLE|REGION)(?:\s|$)", text))
-        if TIMING.match(text):
-            blocks.append([(number, text)])
+            comment = bool(re.match(r"(?:NOTE|STYLE|REGION)(?:\s|$)", line.text))
+        if timing := timings[i]:
+            rest = line.text[timing.end() :]
+            named = _WEBEX.fullmatch(lines[i - 1].text)
+            texts = [f"<v {named[1]}>" if named else "", rest]
+            cues.append(_Cue(line.number, seconds(timing["start"]), list(filter(None, texts))))
             comment = False
-        elif before_timing and _is_identifier(lines, i, after_gap, blocks):
-            continue
-        elif blocks and not comment:
-            blocks[-1].append((number, text))
-        elif not text.startswith("WEBVTT"):
+        elif timings[i + 1] and _is_identifier(line.text, after_gap, touches_next, cues):
+            count = int(line.text) if line.text.isdecimal() and len(line.text) < 9 else 0
+        elif count and after_gap and touches_next and line.text == str(count + 1):
+            count += 1  # This cue has lost its timing altogether.
+            cues.append(_Cue(line.number, math.nan, []))
+        elif cues and not comment:
+            cues[-1].texts.append(line.text)
+        elif not line.text.startswith("WEBVTT"):
             left_out["headers and comments in subtitles"] += 1
-    return blocks
+    return cues
 
 
-def _is_identifier(
-    lines: Sequence[Line], i: int, after_gap: bool, blocks: list[list[Line]]
-) -> bool:
-    number, text = lines[i]
-    touches_timing = lines[i + 1][0] == number + 1
-    if blocks and len(blocks[-1]) == 1 and not (after_gap and touches_timing):
-        return False  # the only text of the cue before, even if that is a number
-    if _IDENTIFIER.fullmatch(text):
-        return after_gap or touches_timing
-    return after_gap and touches_timing
+def _is_identifier(text: str, after_gap: bool, touches_timing: bool, cues: list[_Cue]) -> bool:
+    if after_gap and touches_timing:
+        return True
+    is_only_text = bool(cues) and not cues[-1].texts  # A cue may say nothing but a number.
+    return not is_only_text and bool(_IDENTIFIER.fullmatch(text)) and (after_gap or touches_timing)
 
 
-def _parse(blocks: Sequence[list[Line]], source: str) -> list[Any]:
-    import webvtt
-
-    parts = ["WEBVTT"]
-    for (_, timing), *payload in blocks:
-        timing = re.sub(r"(?<!-)-{1,2}>", "-->", timing.replace(",", "."))  # SRT's comma
-        parts += ["", timing, *(text.replace("-->", "--&gt;") for _, text in payload)]
-        if not payload:
-            parts.append("<c></c>")  # older versions of the library skip an empty cue
-    try:
-        captions = webvtt.from_buffer(io.StringIO("\n".join(parts))).captions
-    except (webvtt.errors.MalformedCaptionError, ValueError):
-        captions = []
-    if len(captions) == len(blocks):
-        return captions
-    if len(blocks) == 1:
-        raise InputError(
-            f"{source}, line {blocks[0][0][0]}: a cue's times cannot be read. "
-            "Write them as 00:01:02.000 --> 00:01:05.000."
-        )
-    return [caption for block in blocks for caption in _parse([block], source)]  # finds the line
-
-
-def _name_from_prefixes(cues: list[Turn], known: Known) -> None:
-    """Zoom and WhisperX start a cue with `Name:`."""
-    texts = [cue.speech[0] for cue in cues]
-    prefixes = [split_prefix(text.removeprefix("- ")) for text in texts]
-    starts = turn_starts(texts, prefixes, known, cues=True)
-    for cue, prefix, opens in zip(cues, prefixes, starts, strict=True):
-        if prefix and opens:
-            cue.speaker, cue.speech = prefix.name, [prefix.speech]
+def _without_highlights(cues: list[_Cue], left_out: Counter[str]) -> Iterator[_Cue]:
+    """Whisper can repeat a sentence in cue after cue, with the next word underlined in each."""
+    sentence, reached = "", -1
+    for cue in cues:
+        text = " ".join(cue.texts)
+        plain, mark = _STYLE.sub("", text), _HIGHLIGHT.search(text)
+        place = mark.start() if mark else -1
+        if plain == sentence and (place > reached or place < 0 <= reached):
+            left_out["cues that repeat a sentence to highlight a word"] += 1
+            reached = max(place, reached)
+        else:
+            sentence, reached = plain, place
+            yield cue

@@ -1,8 +1,7 @@
-"""JSON and JSON Lines: a record a turn, chat `messages`, or WhisperX's `segments`."""
+"""JSON and JSON Lines: a record a turn, chat `messages`, or a speech recogniser's result."""
 
 import json
 import re
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +10,11 @@ import pandas as pd
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts.columns import Header
-from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
-from tdt_torch.transcripts.formats import turn_table
+from tdt_torch.transcripts.file_turns import Reading
+from tdt_torch.transcripts.formats import recognisers, turn_table
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.sheets import Sheet, cell_text
-from tdt_torch.transcripts.spelling import fold, seconds, tidy
+from tdt_torch.transcripts.spelling import fold, tidy
 
 Record = tuple[int, dict[str, Any]]  # with its line, or its position in an array
 
@@ -25,9 +24,10 @@ _NO_TURN = {"system", "developer", "tool", "function"}
 
 
 def read(text: str, source: str, options: DataOptions) -> Reading:
+    """The turns in a file's JSON text. `source` names the file in messages."""
     records, unit = _records(text, source)
-    if len(records) == 1 and _list_in(records[0][1], ("segments",)):
-        return _whisper(records[0][1], source, options)
+    if len(records) == 1 and (reading := recognisers.read(records[0][1], source)):
+        return reading
     if any(_list_in(record, _TURN_LISTS) for _, record in records):
         return _chats(records, source, unit, options)
     return turn_table.read(_sheet(records, source, unit, options))
@@ -130,14 +130,3 @@ def _chats(records: list[Record], source: str, unit: str, options: DataOptions) 
     reading.left_out["system messages"] = skipped
     reading.left_out["sessions with no turns"] = len(records) - len(reading.sessions)
     return replace(reading, settings_met=reading.settings_met | met)
-
-
-def _whisper(record: dict[str, Any], source: str, options: DataOptions) -> Reading:
-    cues = []
-    for number, segment in enumerate(record[_list_in(record, ("segments",)) or ""], 1):
-        place = f"{source}, segment {number}"
-        fields = {fold(key): value for key, value in _object(segment, place).items()}
-        require(_is_text(fields, "text"), f"{place}: has no `text` string. Add it.")
-        speaker, text, start = (_cell(fields.get(k), options) for k in ("speaker", "text", "start"))
-        cues.append(Turn(number, tidy(speaker), [" ".join(text.split())], seconds(start)))
-    return replace(one_session(source, merge_by_speaker(cues), Counter()), unit="segment")

@@ -10,12 +10,20 @@ from tdt_torch.transcripts.file_turns import Reading
 from tdt_torch.transcripts.session_tables import describe_sessions, split_labels
 from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.speakers import usual_role
-from tdt_torch.transcripts.spelling import each, fold, fold_label, seconds, tidy_speech
+from tdt_torch.transcripts.spelling import (
+    each,
+    fold,
+    fold_label,
+    seconds,
+    tidy_speech,
+    units_per_second,
+)
 
 _PER_TURN = ("session", "speaker", "text", "turn", "start", "gold", "annotator")
 
 
 def read(sheet: Sheet) -> Reading:
+    """The turns in a table, with the labels and metadata of their sessions."""
     header = sheet.header
     for what in ("speaker", "text"):
         require(header.has(what), _missing_column(sheet.source, what))
@@ -46,6 +54,7 @@ def read(sheet: Sheet) -> Reading:
     session, kept = pd.factorize(session[keep])
 
     start = each(sheet.cells("start"), seconds, float)
+    start /= units_per_second(each(sheet.cells("end")[:99], seconds, float) - start[:99], text[:99])
     for reason, rows in {
         "start times that could not be read": np.isnan(start) & (sheet.cells("start") != ""),
         "rows whose labels differ within a session (kept, all)": _varying_labels(sheet, session),

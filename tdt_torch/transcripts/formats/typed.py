@@ -1,215 +1,167 @@
-"""`SPEAKER: text`. The hard part is to tell a speaker from a colon in speech."""
+"""Transcripts that are lines of text, in which a header with the speaker's name opens each turn."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
 from tdt_torch.errors import require
 from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
-from tdt_torch.transcripts.speakers import is_anonymous, speaker_key, usual_role
-from tdt_torch.transcripts.spelling import seconds
+from tdt_torch.transcripts.formats import speaker_lines, unspoken
+from tdt_torch.transcripts.formats.headers import ALONE, colon_header, without_time
+from tdt_torch.transcripts.formats.lines import Line, without_margins
+from tdt_torch.transcripts.formats.speaker_lines import Headers, Known, SpeakerLines
+from tdt_torch.transcripts.speakers import usual_role
+from tdt_torch.transcripts.tables import COUNSELOR, PATIENT
 
-Line = tuple[int, str]  # its number, and its text: stripped and not empty
-Known = Mapping[str, bool]  # from the roles table: whether a speaker's key is a speaker at all
-
-CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2})?(?:[.,]\d{1,3})?"
-_SPAN = rf"{CLOCK}(?:\s?[AP]M)?(?:\s?(?:-+>?|–)\s?{CLOCK})?"
-_BRACKETED = rf"\[{_SPAN}\]|\({_SPAN}\)"
-_PREFIX = re.compile(
-    rf"""(?:\d{{1,5}}[.)]?\s+)?  # a line number
-    (?:(?P<before>{_BRACKETED}|{_SPAN})[\s:|–-]{{0,9}})?
-    (?:\*\*)?(?P<bracket>\[)?
-    (?P<name>[^\W\d_][^:：\t\[\]*?!"“”]{{0,70}}?|\+?\d[\d*]{{6,15}})  # or a caller's number
-    (?(bracket)\])(?:\*\*)?
-    (?:[\s,–-]{{0,9}}(?P<after>{_BRACKETED}|(?<!\w){_SPAN}))?
-    (?:\s{{0,9}}(?!(?<=\d):\d)[:：](?!/)  # not the colon of 10:30 or https://
-      |[ ]{{0,9}}\t
-      |(?(bracket)(?!)|(?(after)(?<=[\])])|(?!))))  # `Ann [0:05] words` needs no colon
-    (?:\*\*)?\s*(?:(?P<inside>{_BRACKETED}|{CLOCK}(?=\t))\s*)?""",
-    re.VERBOSE,
-)
-_TIME_ALONE = re.compile(rf"\[{CLOCK}\]|\({CLOCK}\)|\d\d?:\d\d:\d\d")
-_MARK = re.compile(
-    r"\W{0,9}(?:(?:BEGIN|START|END)(?: OF)? (?:TRANSCRIPT|RECORDING|AUDIO)\W{0,9}$"
-    r"|(?-i:TRANSCRIPT OF AUDIO)|Transcribed by (?:https?://|otter))",
-    re.IGNORECASE,
-)
-_FIELD = re.compile(
-    r"(?:(?:session|interview|recording|audio|file|client|patient|participant|therapist) )?"
-    r"(?:date|time|title|id|number|no|#|name|length|duration|location|type)"
-    r"|session(?: #?\d+)?|transcript|transcriber|transcribed by|participants|speakers|attendees"
-    r"|present|setting|study|project|file|topics?|subject|summary|keywords|date of \w+|dob|age"
-)
-# Words that open a remark and are nobody's name.
-_REMARK = re.compile(
-    r"a|and|answer|anyway|are|at|because|but|example|first|for|he|her|here|his|honestly|i|is|it"
-    r"|like|listen|look|me|my|no|notes?|now|okay|ok|one|our|plus|problem|ps|question|reasons?"
-    r"|remember|rules?|said|says?|second|see|she|step|that|the|then|they|things?|third|this"
-    r"|thought|to|today|told|two|was|we|well|what|yes|yesterday|you|your|\w+'(?:m|re|ll|ve|t)"
-    r"|(?:it|s?he|t?here|that|what|let)'s|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-)
-_PARTICLES = {"van", "von", "der", "den", "de", "del", "da", "di", "la", "le", "bin", "al", "el"}
-_SENTENCE_ENDS = tuple(".?!…)]>\"”'’-–—。？！")
+_OVERLAP = re.compile(r"(?<!:)// ?([^\W\d][\w .'’-]{0,30})[:：](?!//)(.*?)(?://|$)")
+_RUN_ON = re.compile(r"(?:(?<=[.?!…\]])\s+|(?<=[。？！]))([^\W\d][\w '’-]{0,30})[:：]\s*")
+_MAY_BE_SPEAKER = "lines that may name a speaker (kept, as speech)"
 
 
-class Prefix(NamedTuple):
-    name: str
-    start: float
-    speech: str
-
-
-def read(lines: Sequence[Line], source: str, known: Known) -> Reading:
+def read(lines: list[Line], source: str, known: Known) -> Reading:
+    """One session from a document's lines. `source` names it in messages."""
     left_out: Counter[str] = Counter()
-    kept = [line for line in lines if len(line[1]) > 200 or not _MARK.match(line[1])]
-    left_out["marks such as END TRANSCRIPT"] = len(lines) - len(kept)
-    prefixes = [split_prefix(text) for _, text in kept]
-    top = _title_length(prefixes, known)
-    title, kept, prefixes = kept[:top], kept[top:], prefixes[top:]
-    starts = turn_starts([text for _, text in kept], prefixes, known)
+    lines, colons, marks = _without_notices(without_margins(lines, left_out), left_out)
+    found = speaker_lines.find(lines, colons, known)
+    if not found.headers:
+        return one_session(source, [], left_out)
+    start, vouched = unspoken.start_of_talk(lines, found, colons)
+    end = unspoken.end_of_talk(lines, found, colons, marks)
+    left_out.update({"title lines": start, "closing lines": len(lines) - end})
+    if not vouched:
+        _refuse_long_title(lines[:start], lines[start:end], source)
 
-    turns: list[Turn] = []
-    time = math.nan
-    for i, ((number, text), prefix) in enumerate(zip(kept, prefixes, strict=True)):
-        if prefix and starts[i]:
-            start = time if math.isnan(prefix.start) else prefix.start
-            turns.append(Turn(number, prefix.name, [prefix.speech], start))
-            time = math.nan
-        elif any(starts[i + 1 : i + 2]) and _TIME_ALONE.fullmatch(text):
-            time = seconds(text)
-        elif not turns:
-            title.append((number, text))
-        elif prefix and not prefix.speech and text.isupper():
-            left_out["headings"] += 1
-        else:
-            turns[-1].speech.append(text)
-    leave_out_title(title, turns, source, left_out)
-    # WhisperX's text has a line for each cue, like its subtitles.
-    if all(turn.speaker.startswith("SPEAKER_") for turn in turns):
+    title = {line.text for line in lines[:start]}
+    avatars = unspoken.avatars(lines, found)
+    talk = [
+        i
+        for i in range(start, end)
+        if i in found.headers
+        or not (i in avatars or lines[i].text in title or _is_heading(lines, i, found))
+    ]
+    left_out["headings"] = end - start - len(talk)
+    turns = _turns(lines, talk, found)
+    # Programs start a new header at each pause, whereas a typist does so for a new turn.
+    if found.style in (ALONE, "time") or all(t.speaker.startswith("SPEAKER_") for t in turns):
         turns = merge_by_speaker(turns)
-    return one_session(source, turns, left_out)
+        left_out["speakers' names with no words"] += sum(not any(turn.speech) for turn in turns)
+        turns = merge_by_speaker([turn for turn in turns if any(turn.speech)])
+    doubts = _doubts(lines, [i for i in found.doubtful if start < i < end], source, left_out)
+    # Where every other turn is one line, a line after the last is more likely a vendor's.
+    if len(talk) > 10 and [i for i in talk if i not in found.headers] == talk[-1:]:
+        doubts.append(
+            f"{source}, line {lines[talk[-1]].number}: is read as speech. "
+            "If it is a closing line that nobody said, remove it"
+        )
+    if not vouched:
+        doubts += [
+            f"{source}, line {lines[i].number}: is left out with the title or the closing lines, "
+            "though it may be a turn. If it is one, remove the form or the summary beside it"
+            for i, header in found.headers.items()
+            if not start <= i < end and header.speech.endswith((".", "?", "!"))
+        ][:1]
+    return one_session(source, split_interruptions(turns, found.main), left_out, doubts)
 
 
-def split_prefix(text: str) -> Prefix | None:
-    match = _PREFIX.match(text)
-    if not match:
-        return None
-    time = match["before"] or match["after"] or match["inside"]
-    clock = re.search(CLOCK, time) if time else None
-    start = seconds(clock[0]) if clock else math.nan
-    return Prefix(" ".join(match["name"].split()), start, text[match.end() :])
+def read_cues(lines: list[Line], source: str, known: Known, left_out: Counter[str]) -> Reading:
+    """One session from the text of subtitles, in which each cue's first line has its `time`."""
+    lines, colons, _ = _without_notices(lines, left_out)
+    found = speaker_lines.find(lines, colons, known)
+    start = next(iter(found.headers), len(lines))
+    left_out["cues before the first speaker"] += start
+    _refuse_long_title(lines[:start], lines[start:], source)
+    turns = merge_by_speaker(_turns(lines, range(start, len(lines)), found))
+    doubts = _doubts(lines, found.doubtful, source, left_out)
+    return one_session(source, split_interruptions(turns, found.main), left_out, doubts)
 
 
-def turn_starts(
-    texts: Sequence[str], prefixes: Sequence[Prefix | None], known: Known, cues: bool = False
-) -> list[bool]:
-    """Which lines open with a speaker. A doubtful name counts, so that the user is asked."""
-    counts = Counter(prefix.name for prefix in prefixes if prefix)
-    speaks = {prefix.name for prefix in prefixes if prefix and prefix.speech}
-    opens_sentence = {prefix.name for prefix in prefixes if prefix and _is_sentence(prefix.speech)}
-    sure = {name for name in counts if is_sure(name, known)}
-    if sum(usual_role(name) is not None for name in sure) > 1:  # then one "A:" is an item in a list
-        sure -= {n for n in "ABab" if counts[n] == 1 and speaker_key(n) not in known}
-    names = {name for name in counts.keys() - sure if known.get(speaker_key(name), True)}
-    names = {n for n in names if _takes_turns(n, counts) or not (_is_remark(n) or _is_field(n))}
-    regular = {name for name in names if counts[name] >= max(2, counts.total() / 10)}
-    main = sure | regular
-    capitals = len(main) > 1 and all(name.isupper() and len(name) > 1 for name in main)
-    lower_case = 2 * sum(counts[name] for name in sure if name.islower()) >= counts.total()
+def _without_notices(
+    lines: list[Line], left_out: Counter[str]
+) -> tuple[list[Line], Headers, set[int]]:
+    """The other lines, their readings as `NAME: speech`, and those that follow an end mark."""
+    colons = {i: header for i, line in enumerate(lines) if (header := colon_header(line.text))}
+    notices = dict(unspoken.notices(lines, colons))
+    if not notices:
+        return lines, colons, set()
+    left_out["notices such as END TRANSCRIPT"] += len(notices)
+    kept = [i for i in range(len(lines)) if i not in notices]
+    colons = {new: colons[old] for new, old in enumerate(kept) if old in colons}
+    marks = {new for new, old in enumerate(kept) if notices.get(old - 1)}
+    return [lines[i] for i in kept], colons, marks
 
-    # True: a speaker anywhere. False: only after a finished sentence, since a wrapped line can
-    # start with any word, as in "I told my / therapist: never".
-    verdicts = {name: lower_case or not name.islower() or counts[name] > 2 for name in sure}
-    every_cue = cues and counts.total() >= 0.8 * len(texts)  # Zoom, however a name is spelt
-    unwrapped = all(prefixes)
-    for name in names:
-        if name in regular or every_cue:
-            verdicts[name] = True
-        elif looks_like_name(name) and (name in speaks or counts[name] > 1 or not name.isupper()):
-            if name.isupper() or counts[name] > 1:
-                verdicts[name] = True
-            elif not capitals or name in opens_sentence:  # `Sarah: Hello.`, but not `Work: bad.`
-                verdicts[name] = unwrapped or not main
-        elif name.islower() and " " not in name and (counts[name] > 1 or lower_case):
-            verdicts[name] = False
+
+def _is_heading(lines: list[Line], i: int, found: SpeakerLines) -> bool:
+    """Whether line `i` is like `SECOND HALF:`, just above a turn."""
+    text = lines[i].text
+    return text.endswith(":") and text.isupper() and (i + 1 in found.headers or i + 1 == len(lines))
+
+
+def _turns(lines: list[Line], talk: Collection[int], found: SpeakerLines) -> list[Turn]:
+    turns: list[Turn] = []
+    for i in talk:
+        line = lines[i]
+        if header := found.headers.get(i):
+            start = line.time if math.isnan(header.start) else header.start
+            turns.append(Turn(line.number, header.name, [header.speech], start))
+        else:
+            turn = turns[-1]
+            if math.isnan(turn.start) and turn.speech == [""]:
+                turn.start = line.time
+            turn.speech.append(without_time(line.text))
+    return turns
+
+
+def split_interruptions(turns: list[Turn], speakers: Collection[str]) -> list[Turn]:
+    """Give a header inside a line a turn of its own, if it marks an overlap or is a speaker's.
+
+    noScribe and f4 write an overlap as `//Ann: words//`, after which the first speaker goes on.
+    """
+    split = []
+    for turn in turns:
+        text = " ".join(turn.speech)
+        pieces = list(_pieces(turn.speaker, text, speakers)) if ":" in text or "：" in text else []
+        if len(pieces) < 2:
+            split.append(turn)
+            continue
+        cues = [Turn(turn.line, who, [said.strip()]) for who, said in pieces if said.strip()]
+        for first in cues[:1]:
+            first.start = turn.start
+        split += merge_by_speaker(cues)
+    return split
+
+
+def _pieces(speaker: str, text: str, speakers: Collection[str]) -> Iterator[tuple[str, str]]:
+    parts = _OVERLAP.split(text)
+    for i in range(0, len(parts), 3):
+        done = 0
+        for header in _RUN_ON.finditer(parts[i]):
+            name = header[1].strip()
+            is_role = len(name) > 2 and usual_role(name) in (PATIENT, COUNSELOR)
+            if name in speakers or (is_role and not name.islower()):
+                yield speaker, parts[i][done : header.start()]
+                speaker, done = name, header.end()
+        yield speaker, parts[i][done:]
+        if i + 1 < len(parts):
+            yield parts[i + 1].strip(), without_time(parts[i + 2])
+
+
+def _doubts(
+    lines: list[Line], doubtful: list[int], source: str, left_out: Counter[str]
+) -> list[str]:
+    left_out[_MAY_BE_SPEAKER] += len(doubtful)
     return [
-        prefix is not None
-        and prefix.name in verdicts
-        and (verdicts[prefix.name] or _can_start(texts, prefixes, i))
-        for i, prefix in enumerate(prefixes)
+        f"{source}, line {lines[i].number}: may name a speaker, and is read as speech. If it "
+        "does, write it as the other headers are, and give the speaker a role in data.roles"
+        for i in doubtful
     ]
 
 
-def _is_sentence(speech: str) -> bool:
-    """Whether the words start as a turn does, and not as the rest of a remark."""
-    return bool(speech) and not speech[0].islower() and not speech[0].isdigit()
-
-
-def _takes_turns(name: str, counts: Counter[str]) -> bool:
-    """`Me:` or `Subject:` at the start of every other turn is a speaker after all."""
-    return counts[name] >= max(3, counts.total() / 4) and (name.istitle() or name.isupper())
-
-
-def _can_start(texts: Sequence[str], prefixes: Sequence[Prefix | None], i: int) -> bool:
-    """Whether line `i` is unlikely to be the rest of a wrapped sentence."""
-    if i == 0 or texts[i - 1].endswith(_SENTENCE_ENDS):
-        return True
-    before, after = prefixes[i - 1], prefixes[i + 1] if i + 1 < len(texts) else None
-    # Lines wrap only when they are full, and speakers take turns.
-    return bool(before and (len(texts[i - 1]) < 25 or (after and after.name == before.name)))
-
-
-def is_sure(name: str, known: Known) -> bool:
-    return known.get(speaker_key(name), usual_role(name) is not None or is_anonymous(name))
-
-
-def looks_like_name(name: str) -> bool:
-    """`Ann Lee`, `DR. LEE`, `van Dijk, Ann (she/her)` or a name in a script with no case."""
-    words = name.partition("(")[0].split()
-    capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
-    return 0 < len(words) <= 6 and capitalised and not _is_remark(name)
-
-
-def _is_remark(name: str) -> bool:
-    words = name.partition("(")[0].split()
-    common = [word for word in words if _REMARK.fullmatch(speaker_key(word).strip(","))]
-    # `He Wei` and `Ann's iPad` are speakers; `He said` and `Rule One` are not.
-    lower_case = any(word.islower() and word not in _PARTICLES for word in words)
-    return len(words) > 6 or len(common) == len(words) or (bool(common) and lower_case)
-
-
-def _is_field(name: str) -> bool:
-    return bool(_FIELD.fullmatch(speaker_key(name)))
-
-
-def _title_length(prefixes: Sequence[Prefix | None], known: Known) -> int:
-    """How many lines a form such as `Client: Ann Lee`, `Date: 3 May` takes at the top."""
-    length, counts = 0, Counter(prefix.name for prefix in prefixes if prefix)
-    for i, prefix in enumerate(prefixes[:30]):
-        if prefix is None:
-            continue
-        speaker = known.get(speaker_key(prefix.name)) or _takes_turns(prefix.name, counts)
-        if _is_field(prefix.name) and not speaker:
-            length = i + 1
-            continue
-        value = prefix.speech
-        if value.endswith(tuple(".?!…,")) or not looks_like_name(value):
-            break
-        if length and (" " in value or not value.isalpha()):  # a bare "Hello" is speech
-            length = i + 1
-    return length
-
-
-def leave_out_title(
-    title: Sequence[Line], turns: Sequence[Turn], source: str, left_out: Counter[str]
-) -> None:
-    """Count the lines above the first speaker, unless they are too many for a title."""
-    left_out["title lines"] += len(title)
-    words = sum(len(text.split()) for _, text in title)
-    if turns and words > 200:
+def _refuse_long_title(title: list[Line], talk: list[Line], source: str) -> None:
+    words = sum(len(line.text.split()) for line in title)
+    if talk and words > 200:
         require(
-            words < sum(len(text.split()) for turn in turns for text in turn.speech) / 4,
-            f"{source}, line {turns[0].line}: the first speaker comes after {words:,} words. "
+            words < sum(len(line.text.split()) for line in talk) / 4,
+            f"{source}, line {talk[0].number}: the first speaker comes after {words:,} words. "
             "Name the speaker of those words, or remove them.",
         )

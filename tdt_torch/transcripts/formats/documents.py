@@ -1,19 +1,39 @@
-"""The text of a Word document, with a table's cells separated by tabs."""
+"""The text of a Word or RTF document, with a table's cells separated by tabs."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
-def read_text(path: Path) -> str:
+def word_text(path: Path) -> str:
+    """The text of a .docx file, with tracked changes accepted."""
     import docx
 
     with opening.checked_office(path):
         return "\n".join(_lines(docx.Document(str(path)).element.body))
+
+
+def rtf_text(path: Path) -> str:
+    """The text of an .rtf file."""
+    from striprtf.striprtf import rtf_to_text
+
+    with opening.checked(path):
+        source = path.read_text(encoding="cp1252", errors="replace")
+    # The library would keep the deleted words.
+    require("\\deleted" not in source, f"{path}: has tracked changes. Accept them and save it.")
+    damaged = f"{path}: is damaged or is no .rtf file. Save it again as .docx."
+    require("{\\rtf" in source[:20] and source.rstrip("\0 \n").endswith("}"), damaged)
+    try:
+        text = rtf_to_text(re.sub(r"(?<!\\)\\cell\b", r"\\tab", source))
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")  # RTF halves an emoji.
+    except (LookupError, TypeError, ValueError):
+        raise InputError(damaged) from None
 
 
 def _lines(element: Any) -> Iterator[str]:

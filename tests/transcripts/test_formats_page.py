@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 from saved_studies import said
 
-PAGE = (Path(__file__).parents[2] / "docs" / "input.md").read_text(encoding="utf-8")
-FORMATS = PAGE[PAGE.index("## Formats") : PAGE.index("## Labels")]
-EXAMPLES = re.findall(r"```(\w+)\n(.*?)```", FORMATS, re.DOTALL)
+PAGE = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.mark.parametrize(("ending", "example"), EXAMPLES, ids=[ending for ending, _ in EXAMPLES])

@@ -1,0 +1,100 @@
+"""A document as lines of words, with its time marks and line numbers taken out."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tdt_torch.transcripts.spelling import DURATION, seconds
+
+# The seconds may be followed by a fraction, by a video's frames or by f4's `-3` for tenths.
+CLOCK = r"\d{1,3}:\d{1,2}(?::\d{1,2}(?:[:;]\d\d|-\d(?![\d:]))?)?(?:[.,]\d{1,6})?"
+_MOMENT = rf"(?:\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}},?[ T])?{CLOCK}(?:(?:\s?(?:AM|PM|pm)|am)\b)?"
+_TO = r"\s{0,3}(?:-{1,2}>?|[–—→~\t]|to)\s{0,3}"
+BARE_TIME = rf"{_MOMENT}(?:{_TO}{_MOMENT})?"
+_IN_SECONDS = rf"\d{{1,5}}\.\d{{1,3}}s?{_TO}\d{{1,5}}\.\d{{1,3}}s?"
+# Nobody says these, whereas a bare `10:30` may well be speech.
+SURE_TIME = (
+    rf"(?:[\[(（【{{<#]{{1,2}} ?(?:{BARE_TIME}|{_IN_SECONDS}) ?[\])）】}}>#]{{1,2}}"
+    rf"|(?=\d+:\d+[:.]\d){BARE_TIME}|{_IN_SECONDS}(?=\s)|{DURATION}{CLOCK})"
+)
+TIME = rf"(?:{SURE_TIME}|@?{BARE_TIME})"
+
+_FIRST_TIME = re.compile(rf"{CLOCK}|{DURATION}$|(?<![\d.])\d+\.\d+(?![\d.])")
+_TIME_ALONE = re.compile(rf"[#*_ ]{{0,9}}?(?:(?P<sure>{SURE_TIME})|{BARE_TIME})[*_:]{{0,3}}")
+_MARK_IN_LINE = re.compile(rf"(#{CLOCK}#|(?<=[.?!] )\d\d:\d\d:\d\d$)")
+_NUMBER = re.compile(r"(?:\{[\d:]+\}\s+)?(\d{1,5})(?:[.):|]?(?:\s+|$)|[.)](?=[^\W\d]))")
+_SENTENCE_ENDS = tuple(".?!…)]>\"”'’»«-–—/。？！」）")
+
+
+@dataclass(slots=True)
+class Line:
+    number: int
+    text: str  # stripped, and not empty
+    time: float = math.nan  # of a mark that stood just before it
+
+
+def split_lines(text: str) -> list[Line]:
+    """The lines of a text that are not empty."""
+    numbered = enumerate(map(str.strip, text.split("\n")), 1)
+    return [Line(number, line) for number, line in numbered if line]
+
+
+def time_in(text: str) -> float:
+    """The first time in a mark such as `[0:05 - 0:09]`, in seconds; NaN if there is none."""
+    found = _FIRST_TIME.search(text)
+    return seconds(found[0]) if found else math.nan
+
+
+def is_finished(text: str) -> bool:
+    """Whether the text ends as a sentence or a note does."""
+    return text.endswith(_SENTENCE_ENDS)
+
+
+def without_margins(lines: list[Line], left_out: Counter[str]) -> list[Line]:
+    """The lines less their line numbers, with each time mark moved into the next line's `time`.
+
+    What is taken out is counted in `left_out`.
+    """
+    if all(x.text[0].isalpha() and not x.text[-1].isdigit() and "#" not in x.text for x in lines):
+        return lines
+    lines = [
+        Line(line.number, piece)
+        for line in _without_numbers(lines, left_out)
+        for piece in map(str.strip, _MARK_IN_LINE.split(line.text))
+        if piece
+    ]
+    marks = [_TIME_ALONE.fullmatch(line.text) for line in lines]
+    bare = sum(1 for mark in marks if mark and not mark["sure"])
+    kept, time = [], math.nan
+    for i, (line, mark) in enumerate(zip(lines, marks, strict=True)):
+        if mark and (mark["sure"] or bare >= min(4, max(2, len(lines) / 4)) or _opens(lines, i)):
+            time = time_in(line.text)
+        else:
+            kept.append(Line(line.number, line.text, time))
+            time = math.nan
+    return kept
+
+
+def _opens(lines: list[Line], i: int) -> bool:
+    """Whether line `i` stands between a finished sentence and a new one."""
+    inside = 0 < i < len(lines) - 1
+    return inside and is_finished(lines[i - 1].text) and lines[i + 1].text[0].isupper()
+
+
+def _without_numbers(lines: list[Line], left_out: Counter[str]) -> list[Line]:
+    """Line numbers count up through the file, on most lines or on every fifth. A list does not."""
+    numbered = [(i, match) for i, line in enumerate(lines) if (match := _NUMBER.match(line.text))]
+    rests: dict[int, str] = {}
+    covered = 0
+    for pair in pairwise(numbered):
+        (i, first), (j, second) = pair
+        step = int(second[1]) - int(first[1])
+        if step in (1, j - i, lines[j].number - lines[i].number):
+            rests |= {k: m.string[: m.start(1)] + m.string[m.end() :] for k, m in pair}
+            covered += j - i
+    if len(rests) < 3 or covered < len(lines) / 2:
+        return lines
+    left_out["line numbers"] += len(rests)
+    return [Line(line.number, rests.get(i, line.text)) for i, line in enumerate(lines)]

@@ -1,0 +1,85 @@
+"""The JSON of speech recognisers: WhisperX, AWS Transcribe, Deepgram and AssemblyAI.
+
+Each is a list of words or segments with a speaker and a time, under names of its own.
+"""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
+from tdt_torch.transcripts.spelling import fold, seconds, tidy, units_per_second
+
+Piece = dict[str, Any]
+
+_TEXT = ("text", "transcript", "punctuated_word", "word")
+_SPEAKER = ("speaker", "speaker_label", "speaker_id", "channel_label")
+
+
+def read(record: dict[str, Any], source: str) -> Reading | None:
+    """One session from a recogniser's result, or None if `record` is none."""
+    try:
+        pieces = _pieces({fold(key): value for key, value in record.items()})
+        if pieces is None:
+            return None
+        pieces = [{fold(key): value for key, value in piece.items()} for piece in pieces]
+    except (AttributeError, LookupError, TypeError):
+        raise InputError(f"{source}: is not as a recogniser writes it. Export it again.") from None
+    cues = []
+    for number, piece in enumerate(pieces, 1):
+        has_text = any(not isinstance(piece.get(key, {}), dict | list) for key in _TEXT)
+        require(has_text, f"{source}, segment {number}: has no `text` string. Add it.")
+        start = seconds(_field(piece, "start", "start_time"))
+        cues.append(Turn(number, _field(piece, *_SPEAKER), [_field(piece, *_TEXT)], start))
+    ends = (seconds(_field(piece, "end")) for piece in pieces)
+    lengths = [end - cue.start for end, cue in zip(ends, cues, strict=True)]
+    scale = units_per_second(lengths, [cue.speech[0] for cue in cues])
+    turns = [replace(turn, start=turn.start / scale) for turn in merge_by_speaker(cues)]
+    return replace(one_session(source, turns, Counter()), unit="segment")
+
+
+def _field(piece: Piece, *keys: str) -> str:
+    value = next((piece[key] for key in keys if piece.get(key) is not None), "")
+    return tidy(str(value).encode(errors="replace").decode())  # JSON can hold half an emoji.
+
+
+def _pieces(record: dict[str, Any]) -> list[Piece] | None:
+    results, utterances = record.get("results"), record.get("utterances")
+    if isinstance(record.get("segments"), list):
+        return record["segments"]
+    if isinstance(results, dict) and "items" in results:
+        return _aws(results)
+    if isinstance(results, dict) and ("channels" in results or "utterances" in results):
+        return _deepgram(results)
+    # A corpus of dialogues may call its turns `utterances` too, but has no audio to describe.
+    if isinstance(record.get("words"), list) or record.keys() & {"audio_duration", "audio_url"}:
+        return utterances or record.get("words")
+    return None
+
+
+def _aws(results: dict[str, Any]) -> list[Piece]:
+    labels = results.get("speaker_labels") or {}
+    segments = (labels[0] if isinstance(labels, list) else labels).get("segments", [])
+    # Older results name a word's speaker only in a second list, where its time identifies it.
+    speakers = {w["start_time"]: s["speaker_label"] for s in segments for w in s.get("items", [])}
+    words: list[Piece] = []
+    for item in results["items"]:
+        text = item["alternatives"][0]["content"]
+        if item.get("type") == "punctuation" and words:
+            words[-1]["text"] += text
+        else:
+            words.append(item | {"text": text, "speaker": speakers.get(item.get("start_time"))})
+    return words
+
+
+def _deepgram(results: dict[str, Any]) -> list[Piece]:
+    channels = [channel["alternatives"][0].get("words") for channel in results.get("channels", [])]
+    pieces = results.get("utterances") or [
+        word | {"channel": number} for number, words in enumerate(channels) for word in words or []
+    ]
+    if len({piece.get("channel") for piece in pieces}) > 1:  # Each person has a microphone.
+        pieces = [piece | {"speaker": f"channel {piece['channel']}"} for piece in pieces]
+        pieces.sort(key=lambda piece: piece.get("start", math.inf))
+    return pieces
