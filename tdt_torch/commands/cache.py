@@ -21,7 +21,9 @@ from tdt_torch.transcripts.read import input_files
 NAME = "tdt_torch-cache"
 OWN_FILES = ("/*.corpus", "/*/*.safetensors", "/**/.*.partial/draft")
 KEPT_SECONDS = 7 * 24 * 3600  # since the last use; the files are as sensitive as the transcripts
-LIBRARIES = ("faker", "nltk", "numpy", "pandas", "scipy", "textblob", "torch")
+LIBRARIES = (
+    "faker icu4py nltk numpy pandas py3langid scipy simplemma stopwordsiso textblob torch"
+).split()
 
 
 def cache_folder(chosen: str | None) -> Path:
@@ -71,6 +73,7 @@ def cached(folder: Path, key: str, make: Callable[[], Corpus]) -> Corpus:
 @cache
 def _code_digest() -> str:
     digest = hashlib.sha256(repr([version(name) for name in LIBRARIES]).encode())
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+    package = Path(__file__).parents[1]
+    for source in sorted([*package.rglob("*.py"), *package.rglob("*.toml")]):
         digest.update(source.read_bytes())
     return digest.hexdigest()

@@ -13,6 +13,7 @@ import numpy as np
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.evaluation.cooccurrence import BATCH_TOKENS, TokenBatch
+from tdt_torch.text.languages import language_of
 from tdt_torch.text.tokens import Tokens, counted_words
 from tdt_torch.transcripts.opening import read_text
 
@@ -21,6 +22,7 @@ MAX_UNSTREAMED_BYTES = 10_000_000
 
 
 def reference_files(path: str) -> list[Path]:
+    """The file at `path`, or the visible files under it. There must be at least one."""
     root = Path(path).expanduser()
     found = sorted(root.rglob("[!.]*")) if root.is_dir() else [root]
     files = [file for file in found if file.is_file()]
@@ -28,12 +30,16 @@ def reference_files(path: str) -> list[Path]:
     return files
 
 
-def read_reference(path: str) -> Iterator[list[str]]:
-    """A document is a line of JSON Lines, a line of a lone text file, or a folder's text file."""
+def read_reference(path: str, language: str = "en") -> Iterator[list[str]]:
+    """Each document's words, counted as in transcripts of the language with that code.
+
+    A document is a line of JSON Lines, a line of a lone text file, or a folder's text file.
+    """
     lone = not Path(path).expanduser().is_dir()
     for file in reference_files(path):
         try:
-            yield from map(counted_words, _documents(file, lone))
+            for document in _documents(file, lone):
+                yield counted_words(document, language_of(language))
         except (OSError, EOFError, zlib.error, UnicodeError):
             raise InputError(
                 f"{file}: cannot be read as text. Save it as UTF-8, plain or as .gz or .bz2."
@@ -43,7 +49,7 @@ def read_reference(path: str) -> Iterator[list[str]]:
 def session_documents(
     tokens: Tokens, session_starts: np.ndarray, words: dict[str, int]
 ) -> Iterator[TokenBatch]:
-    """Each session as one unfiltered document, in batches."""
+    """Each session as one unfiltered document, in batches, with the `words` by their numbers."""
     numbers = np.array([words.get(word, -1) for word in tokens.types], np.int32)
     ends = tokens.offsets[session_starts]
     cuts = np.flatnonzero(np.diff(ends // BATCH_TOKENS)) + 1

@@ -18,13 +18,15 @@ Reference = Callable[[Cooccurrence], Iterable[TokenBatch]]
 
 @dataclass(frozen=True)
 class TopicScores:
+    """The coherence of each topic's top words."""
+
     by_topic: pd.DataFrame  # a row for each topic, a column for each measure
     random: pd.DataFrame  # the same for lists of random words
     missing: list[list[str]]  # each topic's words that the reference lacks
 
 
 def top_words(word_topic: Tensor, vocabulary: Vocabulary, number: int) -> np.ndarray:
-    """[num_topics, up to `number`]: positions in the vocabulary, best first, less likely names."""
+    """[num_topics, up to `number`]: positions in the vocabulary, best first, less hidden words."""
     shown = torch.from_numpy(~vocabulary.hidden).to(word_topic.device)
     weights = torch.where(shown, word_topic, -1)
     return weights.topk(min(number, int(shown.sum())), dim=1).indices.cpu().numpy()
@@ -38,6 +40,7 @@ def score_topics(
     seed: int,
     device: torch.device,
 ) -> TopicScores:
+    """Score the words that `top_words` gave, and seeded lists of random ones, in the reference."""
     num_topics, size = tops.shape
     if size < 2:  # there is no pair to score
         nothing = pd.DataFrame(np.nan, range(num_topics), options.measures)

@@ -172,7 +172,7 @@ def _coherence(
 
     def reference(counter: Cooccurrence) -> Iterable[TokenBatch]:
         if options.reference:
-            return counter.encode(read_reference(options.reference))
+            return counter.encode(read_reference(options.reference, corpus.vocabulary.language))
         return session_documents(corpus.tokens, starts, counter.words)
 
     tops = top_words(model.word_topic, corpus.vocabulary, options.top_words)

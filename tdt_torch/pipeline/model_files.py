@@ -43,6 +43,8 @@ def save_model(model: Model, folder: str | Path) -> None:
         "tracker": None,
         "vocabulary": model.vocabulary.words,
         "removed_words": model.vocabulary.removed,
+        "language": model.vocabulary.language,
+        "vetted": model.vocabulary.vetted,
     }
     if model.tracker:
         header["tracker"], more = _pack_tracker(model.tracker)
@@ -103,7 +105,13 @@ def _pack_tracker(tracker: Tracker) -> tuple[dict[str, Any], dict[str, np.ndarra
 def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     return Model(
         settings=Settings.from_dict(header["settings"]),
-        vocabulary=Vocabulary(header["vocabulary"], arrays["hidden"], header["removed_words"]),
+        vocabulary=Vocabulary(
+            header["vocabulary"],
+            arrays["hidden"],
+            header["removed_words"],
+            header.get("language", "en"),
+            header.get("vetted", False),
+        ),
         topics=Topics(**header["topics"] | {"labels": tuple(header["topics"]["labels"])}),
         label_kinds=header["label_kinds"],
         label_renames=header["label_renames"],

@@ -16,6 +16,7 @@ CHARTED_TOPICS = 100  # each gets a chart of its own; the table has them all
 def log_results(
     results: Results, pictures: dict[str, Picture], metrics: dict[str, Any], folder: Path
 ) -> None:
+    """Write the pictures, the top words, the settings and the metrics into a TensorBoard folder."""
     step, names, scores = metrics["sweeps"], results.model_topics.names, results.scores.by_topic
     scores = scores.iloc[:, :2]  # more would leave the words no room
     with SummaryWriter(folder) as writer:

@@ -7,23 +7,21 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from tdt_torch.reporting.fonts import USUAL_FONT, make_legible
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GRAY = "#0072b2", "#d55e00", "#777777"
 ROLE_COLOURS = {"patient": BLUE, "counselor": ORANGE, "other": GRAY}
 MAX_CHARACTERS = 30
 DPI = 120
-# DejaVu comes with matplotlib. The others fill in scripts that it lacks, where they are installed.
-FONTS = (
-    "DejaVu Sans, Noto Sans CJK JP, Noto Sans CJK SC, Noto Sans Devanagari, Noto Sans Thai, "
-    "Arial Unicode MS, PingFang SC, Hiragino Sans, Microsoft YaHei, Malgun Gothic, Nirmala UI"
-).split(", ")
 
 
 class Picture(NamedTuple):
+    """A rendered figure, and its size in pixels."""
+
     png: bytes
     pdf: bytes | None
     width: int
@@ -32,9 +30,9 @@ class Picture(NamedTuple):
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    installed = set(font_manager.get_font_names())
+    """Within it, matplotlib draws in the style of the report, whatever the user's own is."""
     style: Any = {
-        "font.family": [font for font in FONTS if font in installed],
+        "font.family": [USUAL_FONT],
         "font.size": 9,
         "text.parse_math": False,  # a label such as $x^$ is text
         "axes.spines.top": False,
@@ -61,25 +59,28 @@ def canvas(
 
 
 def short(name: str) -> str:
+    """A name on one line, with its middle cut out if it is too long for an axis."""
     name = " ".join(name.split())
     half = MAX_CHARACTERS // 2
     return name if len(name) <= MAX_CHARACTERS else f"{name[:half]}…{name[1 - half :]}"
 
 
 def room_for(names: list[str]) -> float:
-    """Inches. Characters past U+2E80 are mostly twice as wide."""
+    """The inches that the longest name needs. Characters past U+2E80 are mostly twice as wide."""
     widths = (sum(2 if letter > "\u2e80" else 1 for letter in name) for name in names)
     return 0.25 + 0.072 * max(widths, default=0)
 
 
 def name_rows(axes: Axes, names: list[str]) -> None:
-    """As plain text, which draws several times as fast as ticks."""
+    """Label the rows with plain text, which draws several times as fast as ticks."""
     axes.set_yticks([])
     for row, name in enumerate(names):
         axes.text(-0.012, row, name, ha="right", va="center", transform=axes.get_yaxis_transform())
 
 
 def render(figure: Figure, with_pdf: bool) -> Picture:
+    """The figure as a PNG and, if asked, a PDF. Call it within `house_style`."""
+    make_legible(figure)
     png, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
     if with_pdf:

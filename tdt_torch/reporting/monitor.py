@@ -24,6 +24,7 @@ def log_round(
     vocabulary: Vocabulary,
     options: CoherenceOptions,
 ) -> None:
+    """Write how far the fit last moved, and its topics' mean coherence in the first sessions."""
     starts = session_starts[: 1 + tokens.offsets[session_starts].searchsorted(MONITORED_TOKENS)]
 
     def reference(counter: Cooccurrence) -> Iterable[TokenBatch]:

@@ -8,7 +8,6 @@ from functools import cache
 from importlib.resources import files
 
 from tdt_torch.text.language import Language
-from tdt_torch.text.tokens import split_words
 
 
 def _words(text: str) -> frozenset[str]:
@@ -119,7 +118,6 @@ def _is_number(word: str) -> bool:
 
 ENGLISH = Language(
     code="en",
-    split_words=split_words,
     is_stop_word=_is_stop_word,
     is_filler=_is_filler,
     is_number=_is_number,

@@ -35,11 +35,13 @@ CATEGORIES = _words("""
     orientation modality method model intervention drug medication gender sex status occupation
     education severity quality type category setting instrument scale
     diagnose diagnostico diagnostic diagnosi gruppe groep grupo groupe gruppo standort monat
+    组别 分组 诊断 疗法 流派 性别 地点 群 診断 療法 性別 施設
 """)
 MEASURES = _words("""
     score total sum mean count duration length ms seconds minutes words tokens income salary cost
-    fee time timestamp steps
+    fee time timestamp steps weight days weeks months rating
 """)
+DATES = _words("date datum fecha data day 日期 日付")
 SESSION_DATES = _words("session visit appointment recorded recording sitzung sesion seance")
 BIRTH = re.compile(
     r"birth|\b(?:[dy]ob|d o b|born|bday|geb)\b|gebur|geboor|nacim|naiss|nasc|生[日年]|出生"

@@ -13,7 +13,7 @@ from tdt_torch.text.english import ENGLISH
 from tdt_torch.text.headings import heading_words, names_one_of
 from tdt_torch.text.language import Language
 from tdt_torch.text.names import all_names, given_names, may_be_name, name_parts, speaker_words
-from tdt_torch.text.tokens import TITLES, counted_words
+from tdt_torch.text.tokens import SYLLABLE, TITLES, written_words
 from tdt_torch.transcripts.spelling import fold
 from tdt_torch.transcripts.tables import Transcripts
 
@@ -96,7 +96,8 @@ def _content(
     numbers = [value for value in values if SCORE.fullmatch(value)]
     others = [value for value in values if not (DATE.fullmatch(value) or SCORE.fullmatch(value))]
     # Under `phone` or `record`, "yes" and a score such as 3 are no details of a person.
-    has_number = any(re.search(r"\d{3}", value) for value in values)
+    is_measure = bool(headings.MEASURES.intersection(words))
+    has_number = not is_measure and any(re.search(r"\d{3}", value) for value in values)
 
     if headings.BIRTH.search(heading) and (dates or has_number):
         return Content.DETAILS
@@ -109,7 +110,8 @@ def _content(
     is_person = names_one_of(words, headings.PEOPLE)
     if any(map(CONTACT.search, others)):
         return Content.RECORDS if is_person or "id" in words else Content.DETAILS
-    if any(map(LONG_NUMBER.search, others)) and not headings.MEASURES.intersection(words):
+    # A spreadsheet may have saved a date as its number of days.
+    if has_number and any(map(LONG_NUMBER.search, others)) and headings.DATES.isdisjoint(words):
         return Content.RECORDS
     if is_person and not all(_is_study_code(value, words) for value in values):
         return Content.PEOPLE
@@ -120,7 +122,7 @@ def _content(
 
 def _is_free_text(words: list[str], cells: pd.Series, texts: list[str]) -> bool:
     # Scripts without spaces have about two characters to a word.
-    sizes = [len(text.split()) + len(re.findall("[\u2e80-\ud7ff]", text)) / 2 for text in texts]
+    sizes = [len(text.split()) + len(SYLLABLE.findall(text)) / 2 for text in texts]
     if not texts or max(sizes) > SENTENCE or (words[-1:] and words[-1] in headings.FREE_TEXT):
         return bool(texts)
     if any(map(FILE.search, texts)) or any(map(SPEECH.search, texts)):
@@ -138,7 +140,7 @@ def _is_study_code(value: str, words: list[str]) -> bool:
 
 def _are_births(words: list[str], dates: pd.Series, clients: np.ndarray) -> bool:
     """Sessions' dates lie close together, and differ among the sessions of one client."""
-    if headings.SESSION_DATES.intersection(words):
+    if headings.SESSION_DATES.intersection(words) or set(words) <= headings.DATES:
         return False
     by_client = dates.groupby(clients[dates.index])
     years = dates.str.extract(r"((?:19|20)\d\d)")[0].astype(float)
@@ -155,19 +157,19 @@ def _are_people(words: list[str], texts: list[str], speakers: set[str], language
         return not (language.is_ordinary(word) or ENGLISH.is_ordinary(word))
 
     def is_surely_person(text: str) -> bool:
-        parts = name_parts(text)
+        parts = name_parts(text, language)
         names = {
             part for part in parts - TITLES - _places_and_months() if may_be_name(part, language)
         }
-        has_title = any(word in TITLES for word in counted_words(text)[:-1])
+        has_title = any(word in TITLES for word in written_words(text)[:-1])
         full_name = len(names) > 1 and names & given and any(map(is_unusual, names & all_names()))
         return bool((has_title and names) or full_name or (names & speakers))
 
     def may_be_person(text: str) -> bool:
         # Short runs of capitals are abbreviations, such as CBT and MS.
-        parts = name_parts(re.sub(r"\b[A-Z]{2,4}\b", " ", text)) - _places_and_months()
+        parts = name_parts(re.sub(r"\b[A-Z]{2,4}\b", " ", text), ENGLISH) - _places_and_months()
         names = parts - language.never_names
-        return any(part in given or (len(part) > 2 and is_unusual(part)) for part in names)
+        return any(part in given or (len(part.encode()) > 2 and is_unusual(part)) for part in names)
 
     return any(map(is_surely_person, texts)) or (
         not is_category and 2 * sum(map(may_be_person, texts)) > len(texts)

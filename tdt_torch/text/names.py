@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 
 from tdt_torch.text.language import Language
-from tdt_torch.text.tokens import TITLES, counted_words
+from tdt_torch.text.tokens import SYLLABLE, TITLES, counted_words
 
 NOBODY = frozenset({"speaker", "spk", "guest", "male", "female", "the", "of", "iphone", "ipad"})
 # These given names and nicknames are English words too, and Faker's lists lack them.
@@ -21,26 +21,31 @@ WORD_NAMES = """
 """
 
 
-def name_parts(text: str) -> set[str]:
-    """The words of a text such as "Dr. Ann Lee" or "ann_lee2", in lower case."""
-    return {part for part in counted_words(re.sub(r"[\d_]", " ", text)) if len(part) > 1}
+def name_parts(text: str, language: Language) -> set[str]:
+    """The counted words of a text such as "Dr. Ann Lee" or "ann_lee2", less its initials."""
+    pieces = set(re.split(r"[\d_\s]+", text))
+    parts = counted_words(" ".join(pieces), language)
+    return {part for part in parts if len(part) > 1 or SYLLABLE.match(part)}
 
 
 def speaker_words(speakers: Iterable[str], language: Language) -> set[str]:
     """The words of these speakers' names, but not of "Sleep Clinic" or of a note in brackets."""
     found: set[str] = set()
     for speaker in speakers:
-        parts = name_parts(re.sub(r"(?<=\S)\s*\(.*", "", speaker)) - NOBODY
+        parts = name_parts(re.sub(r"(?<=\S)\s*\(.*", "", speaker), language) - NOBODY
         if len(parts) == 1 or any(p in TITLES or may_be_name(p, language) for p in parts):
-            found |= parts - TITLES
+            found |= parts - TITLES - language.honorifics
     return found
 
 
 def may_be_name(word: str, language: Language) -> bool:
     """Whether a word in lower case is listed as a name, or is missing from the dictionary."""
-    return word not in language.never_names and (
-        word in all_names() or not language.is_ordinary(word)
-    )
+    return word not in language.never_names and (is_listed(word) or not language.is_ordinary(word))
+
+
+def is_listed(word: str) -> bool:
+    """Whether the lists of names have a word. Any lone Chinese character can be a name."""
+    return word in all_names() or bool(SYLLABLE.fullmatch(word))
 
 
 @cache

@@ -1,5 +1,6 @@
 """Settings of the preprocessing (`text.*`)."""
 
+import re
 from dataclasses import dataclass, field
 
 from tdt_torch.errors import require
@@ -9,6 +10,9 @@ PARTS_OF_SPEECH = {"noun": "NN", "verb": "VB", "adjective": "JJ", "adverb": "RB"
 
 @dataclass(frozen=True)
 class TextOptions:
+    """Which words are counted, and which may be shown."""
+
+    language: str = "auto"  # or an ISO 639-1 code
     drop_notes: bool = True  # [laughs], (pause), <sigh>, [00:12:31]
     # An empty list keeps every part of speech.
     parts_of_speech: list[str] = field(default_factory=lambda: ["noun", "verb", "adjective"])
@@ -18,7 +22,7 @@ class TextOptions:
     drop_light_words: bool = True  # "think", "thing", "good": common to talk on any topic
     extra_stop_words: list[str] = field(default_factory=list)
     drop_numbers: bool = True
-    min_letters: int = 3
+    min_letters: int = 3  # a Chinese, Japanese or Korean character counts as three
     min_turns: int = 2  # a word must occur in this many turns
     drop_commonest: int = 0
     # A turn left with fewer is Meaningless talk. Unset, only back-channels and fillers are.
@@ -27,6 +31,10 @@ class TextOptions:
     not_names: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        require(
+            bool(re.fullmatch("auto|[a-z]{2}", self.language)),
+            f"text.language must be auto, or an ISO 639-1 code such as de, not {self.language}.",
+        )
         require(
             set(self.parts_of_speech) <= set(PARTS_OF_SPEECH),
             f"text.parts_of_speech takes only {', '.join(PARTS_OF_SPEECH)}.",

@@ -16,10 +16,12 @@ from tdt_torch.text.language import Language
 # \w leaves out combining accents and the vowel signs of Hebrew, Arabic and the Indic scripts.
 LETTER = r"[\w\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0eff]"
 WORD = rf"{LETTER}+(?:'{LETTER}+)*"
-SENTENCE_END = '.?!:"“'
+SYLLABLE = re.compile("[\u3041-\ud7a3\U00020000-\U000323af]")  # Chinese, Japanese or Korean
+SENTENCE_END = '.?!:"“„«。'
 NOTE = re.compile(r"\[[^\[\]]{0,300}\]|\{[^{}]{0,300}\}|\([^()]{0,80}\)|</?\w[^<>]{0,80}>")
 POSSESSIVE = re.compile(r"'s\b")
-TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof"})
+TITLES = frozenset("dr mr mrs ms prof herr frau dhr mevr sr sra dra mme dott sig".split())
+PLAIN_MARKS = str.maketrans("’‘【】", "''[]")
 # This marks an address, a handle or a code, but not a measure such as "20-year-old".
 CODE = re.compile(r"[@_\\]|://|www\.|\w\.(?:com|org|net|edu|gov|co|[a-z]{2})\b|\d", re.IGNORECASE)
 MEASURE = re.compile(r"\W*\d{1,3}(?:-[a-z]+)+\W*")
@@ -32,7 +34,7 @@ UNTELLING, LOWER_CASE, CAPITALISED, IN_CODE = range(4)
 
 @dataclass(frozen=True)
 class Tokens:
-    """Every word of every turn, lower-cased and unfiltered."""
+    """Every word of every turn, in its counted form and unfiltered."""
 
     types: list[str]
     ids: np.ndarray  # [num_tokens], positions in `types`
@@ -63,42 +65,48 @@ def _tokenizer(pattern: str) -> Callable[[str], list[str]]:
 def _normalise(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", text.replace("´", "'")).replace("’", "'").replace("‘", "'")
+    return unicodedata.normalize("NFKC", text.replace("´", "'")).translate(PLAIN_MARKS)
 
 
-def counted_form(word: str) -> str:
-    """The form in which a word is counted: "Son's" is "son"."""
-    return _normalise(word).lower().removesuffix("'s")
+def _spaced(text: str, language: Language) -> str:
+    return text if language.add_spaces is str else language.add_spaces(_normalise(text))
 
 
-def counted_words(text: str) -> list[str]:
-    """Every word of a text, in the form in which it is counted."""
+def counted_form(word: str, language: Language) -> str:
+    """The form in which a written word is counted: "Son's" is "son", and "Mütter" is "mutter"."""
+    return language.lemma(_normalise(word).lower().removesuffix("'s"))
+
+
+def written_words(text: str) -> list[str]:
+    """The words of a text in lower case, as its spaces and punctuation divide them."""
     return _tokenizer(WORD)(POSSESSIVE.sub("", _normalise(text).lower()))
 
 
-def split_words(piece: str) -> list[str]:
-    """The words and sentence marks in a piece of text, in a script that spaces its words."""
-    return _tokenizer(f"{WORD}|[{SENTENCE_END}]")(piece)
+def counted_words(text: str, language: Language) -> list[str]:
+    """Every word of a text in that language, in the form in which it is counted."""
+    return list(map(language.lemma, written_words(_spaced(text, language))))
 
 
 def tokenise(texts: Sequence[str], language: Language, drop_notes: bool = True) -> Tokens:
     """Cut each turn's text into words, leaving out transcribers' notes if asked to.
 
-    Text is cut at spaces first, so that the language's tokenizer sees each distinct piece once.
+    Text is cut at spaces first, so that the tokenizer sees each distinct piece once.
     """
     piece_ids: dict[str, int] = defaultdict(count().__next__)
     turn_end = piece_ids[TURN_END]
     batches = []
     for start in range(0, len(texts), TURNS_AT_ONCE):
-        batch = [
-            NOTE.sub(" ", text) if drop_notes and _has_bracket(text) else text
-            for text in texts[start : start + TURNS_AT_ONCE]
-        ]
+        batch = [_spaced(text, language) for text in texts[start : start + TURNS_AT_ONCE]]
+        if drop_notes:
+            batch = [NOTE.sub(" ", text) if _has_bracket(text) else text for text in batch]
         pieces = f" {TURN_END} ".join([*batch, ""]).split()
         batches.append(np.fromiter(map(piece_ids.__getitem__, pieces), np.int32, len(pieces)))
 
     form_ids: dict[str, int] = defaultdict(count().__next__)
-    split_pieces = list(map(language.split_words, map(_normalise, piece_ids)))
+    split_words = _tokenizer(f"{WORD}|[{SENTENCE_END}]")
+    split_pieces = [
+        [piece] if piece.isalpha() else split_words(piece) for piece in map(_normalise, piece_ids)
+    ]
     forms = np.fromiter(map(form_ids.__getitem__, chain.from_iterable(split_pieces)), np.int32)
     sizes = np.fromiter(map(len, split_pieces), np.int32)
     ends = sizes.cumsum(dtype=np.int32)
@@ -109,7 +117,7 @@ def tokenise(texts: Sequence[str], language: Language, drop_notes: bool = True) 
         at = np.arange(stops[-1], dtype=np.int32) + np.repeat(ends[pieces] - stops, sizes[pieces])
         return Batch(forms[at], in_code[at], np.diff(stops[pieces == turn_end], prepend=0))
 
-    return _merge_forms(list(form_ids), map(written_forms, batches))
+    return _merge_forms(list(form_ids), map(written_forms, batches), language)
 
 
 def _has_bracket(text: str) -> bool:
@@ -120,11 +128,11 @@ def _is_code(piece: str) -> bool:
     return not piece.isalpha() and bool(CODE.search(piece)) and not MEASURE.fullmatch(piece)
 
 
-def _merge_forms(forms: list[str], batches: Iterable[Batch]) -> Tokens:
+def _merge_forms(forms: list[str], batches: Iterable[Batch], language: Language) -> Tokens:
     """Merge the written forms of each word and drop the marks, noting how each was written."""
     type_ids: dict[str, int] = defaultdict(count().__next__)
     type_of = np.array(
-        [-1 if f in SENTENCE_END else type_ids[counted_form(f)] for f in forms], np.int32
+        [-1 if f in SENTENCE_END else type_ids[counted_form(f, language)] for f in forms], np.int32
     )
     is_lower = np.array([form.islower() for form in forms], bool)
     is_upper = np.array([_has_telling_capital(form) for form in forms], bool)

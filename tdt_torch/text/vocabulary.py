@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from tdt_torch.errors import require
 from tdt_torch.text.language import Language
 from tdt_torch.text.options import PARTS_OF_SPEECH, TextOptions
-from tdt_torch.text.tokens import Tokens, counted_form
+from tdt_torch.text.tokens import SYLLABLE, Tokens, counted_form
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def count_words(tokens: Tokens, words: list[str]) -> csr_array:
 def _reasons_to_remove(types: list[str], language: Language, options: TextOptions) -> np.ndarray:
     """Why each word goes, whatever its frequency; "" where it stays."""
     wanted_tags = {PARTS_OF_SPEECH[part] for part in options.parts_of_speech}
-    extra = {counted_form(word) for word in options.extra_stop_words}
+    extra = {counted_form(word, language) for word in options.extra_stop_words}
 
     def reason(word: str, penn_tag: str | None) -> str:
         if options.drop_fillers and language.is_filler(word):
@@ -76,10 +76,18 @@ def _reasons_to_remove(types: list[str], language: Language, options: TextOption
             return "light word"
         if options.drop_numbers and language.is_number(word):
             return "number"
-        if len(word) < options.min_letters:
+        if _letters(word) < options.min_letters:
             return "short"
+        if language.tag is None:
+            return "" if options.keep_unknown or language.is_ordinary(word) else "unknown"
         if penn_tag is None:
             return "" if options.keep_unknown else "unknown"
         return "part of speech" if wanted_tags and penn_tag[:2] not in wanted_tags else ""
 
-    return np.array(list(map(reason, types, language.tag(types))), object)
+    tags = language.tag(types) if language.tag else [None] * len(types)
+    return np.array(list(map(reason, types, tags)), object)
+
+
+def _letters(word: str) -> int:
+    """A Chinese, Japanese or Korean character is a syllable, and can be a whole word."""
+    return len(word) + (0 if word.isascii() else 2 * len(SYLLABLE.findall(word)))

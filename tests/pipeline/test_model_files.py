@@ -32,8 +32,9 @@ def test_a_model_of_the_first_format_opens_and_gives_its_topics():
 
 
 def test_saving_what_was_loaded_gives_the_same_files(copy, tmp_path):
-    tdt.save_model(tdt.load_model(copy), tmp_path / "again")
-    for file in copy.iterdir():
+    tdt.save_model(tdt.load_model(copy), tmp_path / "first")
+    tdt.save_model(tdt.load_model(tmp_path / "first"), tmp_path / "again")
+    for file in (tmp_path / "first").iterdir():
         assert (tmp_path / "again" / file.name).read_bytes() == file.read_bytes()
     assert (tmp_path / "again").stat().st_mode & 0o077 == 0
 

@@ -46,7 +46,7 @@ def test_notes_and_times_are_no_words():
 def test_batched_tokens_and_bags_agree_with_reading_each_turn(texts):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tokenising, "TURNS_AT_ONCE", 3)
-        expected = [counted_words(text) for text in texts]
+        expected = [counted_words(text, ENGLISH) for text in texts]
         assert words_of(texts) == expected
         bags = count_words(tokenise(texts, ENGLISH), ["b", "a"]).toarray().tolist()
     assert bags == [[Counter(words)["b"], Counter(words)["a"]] for words in expected]
