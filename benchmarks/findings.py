@@ -1,15 +1,12 @@
-"""Are the findings true? python -m benchmarks.findings [CORPORA]
+"""Are the findings true? python -m benchmarks.findings [CORPORA [SCENARIO ...]]
 
 Simulated corpora with known dynamics go through the whole pipeline, the tracker included.
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import numpy as np
 import pandas as pd
-import torch
 
 import tdt_torch as tdt
 from benchmarks.common import row
@@ -21,6 +18,10 @@ SCENARIOS = {
     "a successor": {"successor": 0.9, "sessions": 200},
     "a leader": {"switch": (0.2, 0.1)},
     "groups differ": {"switch": (0.1, 0.1), "second_group": (0.2, 0.2)},
+    "groups of 10": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 20},
+    "groups of 100": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 200},
+    "two topics alike": {"alike": 0.9, "sessions": 200},
+    "two topics confused": {"confused": 0.3, "signal": 0.5, "sessions": 200},
 }
 SETTINGS = tdt.load_settings("compare_by=group", "coherence.measures=[c_umass]", "device=cpu")
 
@@ -35,6 +36,7 @@ def trial(scenario, seed):
     outcome = {
         "accuracy": results.metrics["gold/accuracy"],
         "any finding": len(switches) + len(leading) + len(groups) > 0,
+        "any switch": len(switches) > 0,
         "T0 to T1": not switches.query("from_topic == 'T0' and to_topic == 'T1' and z > 0").empty,
         "patient leads": not leading.query(
             "topic == 'All topics' and role == 'patient' and estimate > 0.5"
@@ -51,14 +53,19 @@ def trial(scenario, seed):
     truth = np.array(truth)
     outcome["coverage"] = np.mean((rates["low"] <= truth) & (rates["high"] >= truth))
     outcome["bias"] = np.mean(rates["estimate"] - truth)
+    outcome["lead's coverage"] = np.nan
+    if "second_group" in scenario:
+        # A switch is followed if the partner then stays. Back-channels favour neither role.
+        followed = truth.reshape(2, 2) * (1 - truth.reshape(2, 2)[:, ::-1])
+        lead, leads = followed[:, 0] / followed.sum(axis=1), found.groups.query("measure == 'lead'")
+        outcome["lead's coverage"] = np.mean((leads["low"] <= lead) & (leads["high"] >= lead))
     return outcome
 
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if sys.argv[1:] else 200)
-    with ProcessPoolExecutor(initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        for number, (name, scenario) in enumerate(SCENARIOS.items()):
-            means = pd.DataFrame(pool.map(partial(trial, scenario), seeds)).mean()
-            if not number:
-                row("scenario", *means.index)
-            row(name, *(f"{mean:.3f}" for mean in means))
+    for number, name in enumerate(sys.argv[2:] or SCENARIOS):
+        means = pd.DataFrame(trial(SCENARIOS[name], seed) for seed in seeds).mean()
+        if not number:
+            row("scenario", *means.index)
+        row(name, *(f"{mean:.3f}" for mean in means))

@@ -23,7 +23,16 @@ CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 _VARIED_PATHS = (*PATH_KEYS, "run")
 _FOLDER_KEYS = ("cache", "hydra.run.dir", "hydra.sweep.dir")
 FIXED_BY_TRAINING = ("labels", "text", "model", "experiment", "tracking.rounds", "tracking.other")
-TIED_TO_DATA = ("data", "compare_by", "holdout", "statistics.unit", "output.session", "coded")
+TIED_TO_DATA = (
+    "data",
+    "compare_by",
+    "outcome",
+    "time",
+    "holdout",
+    "statistics.unit",
+    "output.session",
+    "coded",
+)
 OBJECTIVES = re.compile(
     rf"heldout/(perplexity|auc)|coherence/({'|'.join(WINDOWS)})(_latent)?"
     r"|gold/(accuracy|macro_f1|kappa|nmi|ari|window_diff|(calibration|matrix|topic_matrix)_error)"

@@ -7,8 +7,7 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
-from tdt_torch.evaluation.heldout import splits
-from tdt_torch.pipeline.analysis import analyse
+from tdt_torch.pipeline.analysis import analyse, held_out_sessions
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import save_model
 from tdt_torch.pipeline.preparation import prepare, prepare_for
@@ -17,7 +16,7 @@ from tdt_torch.pipeline.topic_names import refuse_merged_topics
 from tdt_torch.pipeline.training import fit_topics, train
 from tdt_torch.pipeline.validation import cross_validate, divide
 from tdt_torch.plda.fit import Fit, Watch
-from tdt_torch.reporting.findings import findings
+from tdt_torch.reporting.findings import findings, null_results
 from tdt_torch.reporting.monitor import log_round
 from tdt_torch.reporting.write import write_results
 from tdt_torch.stopwatch import Stopwatch
@@ -81,7 +80,8 @@ def report(
     results = replace(results, metrics=results.metrics | held_out)
     write_results(results, folder, stopwatch)
     if results.statistics:
-        for sentence in findings(results.statistics, settings.compare_by) or ["No findings."]:
+        found = findings(results.statistics, settings.compare_by) or ["No findings."]
+        for sentence in found + null_results(results.statistics, settings.compare_by):
             log.info(sentence)
         log.info("Report: %s", folder / "report.html")
     log.info("Results: %s", folder)
@@ -92,5 +92,5 @@ def help_to_fit(corpus: Corpus, settings: Settings, watch: Watch, trained: bool)
     """In a process other than the first: join each PLDA fit that the stages above will make."""
     if not trained:
         fit_topics(corpus, settings, watch)
-    for held in splits(len(corpus.transcripts.sessions), settings.holdout):
+    for held in held_out_sessions(settings, corpus.transcripts):
         fit_topics(divide(corpus, held)[0], settings, watch)

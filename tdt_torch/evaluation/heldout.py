@@ -13,15 +13,15 @@ from tdt_torch.plda.topics import Topics
 SCORED_CELLS = 4_000_000  # at once
 
 
-def splits(num_sessions: int, options: HoldoutOptions) -> list[np.ndarray]:
-    """For each split, which sessions it holds out. Every seed gets the same ones."""
-    positions = np.arange(num_sessions)
+def splits(num_units: int, options: HoldoutOptions, unit: str = "session") -> list[np.ndarray]:
+    """For each split, which sessions or other units it holds out. Every seed gets the same ones."""
+    positions = np.arange(num_units)
     held = [positions % options.folds == remainder for remainder in range(options.folds)]
     if options.share:
-        held = [np.diff(np.floor(np.arange(num_sessions + 1) * options.share + 1e-9)) > 0]
+        held = [np.diff(np.floor(np.arange(num_units + 1) * options.share + 1e-9)) > 0]
     require(
-        all(0 < split.sum() < num_sessions for split in held),
-        f"{num_sessions} sessions are too few for this holdout.share or holdout.folds.",
+        all(0 < split.sum() < num_units for split in held),
+        f"There are too few {unit}s ({num_units}) for this holdout.share or holdout.folds.",
     )
     return held
 

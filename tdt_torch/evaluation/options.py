@@ -46,8 +46,8 @@ class CoherenceOptions:
 
 @dataclass(frozen=True)
 class HoldoutOptions:
-    share: float = 0.0  # of the sessions, evenly spaced through the input
-    folds: int = 0  # by a session's position modulo this number
+    share: float = 0.0  # of the sessions or of `statistics.unit`, evenly spaced through the input
+    folds: int = 0  # by a session's or unit's position modulo this number
     min_sessions: int = 5  # a label in fewer gets no AUC
 
     def __post_init__(self) -> None:

@@ -25,10 +25,10 @@ from tdt_torch.pipeline.results import Results
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.pipeline.topic_names import read_naming
 from tdt_torch.plda.infer import infer, word_given_topic
-from tdt_torch.statistics.groups import session_groups
+from tdt_torch.statistics.design import Design, study_design
 from tdt_torch.statistics.moves import find_moves
-from tdt_torch.statistics.patterns import find_patterns
-from tdt_torch.statistics.resampling import Bootstrap, resampling_units
+from tdt_torch.statistics.patterns import can_show_changes, find_patterns
+from tdt_torch.statistics.resampling import Bootstrap
 from tdt_torch.statistics.transitions import session_transitions, total_transitions
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
@@ -78,10 +78,13 @@ def analyse(
     with stopwatch("statistics"):
         by_session, bootstrap, statistics = session_transitions(transcripts, tracks), None, None
         if resample:
-            units = resampling_units(transcripts.metadata, settings.statistics.unit)
-            bootstrap = Bootstrap.draw(units, settings.statistics, settings.seed, device)
+            design = design_of(settings, transcripts)
+            bootstrap = Bootstrap.draw(
+                design.independent.units, design.options, settings.seed, device
+            )
+            measured = can_show_changes(transcripts) if _tracks_session_labels(model) else None
             statistics = find_patterns(
-                transcripts, tracks, bootstrap, settings.compare_by, settings.seed, device, coding
+                transcripts, tracks, design, settings.seed, device, coding, measured
             )
         transitions = total_transitions(by_session, bootstrap)
         with_gold, with_coder = agreement(transcripts, tracks), None
@@ -120,16 +123,25 @@ def analyse(
 def check_fit(settings: Settings, transcripts: Transcripts) -> None:
     """Refuse settings that do not suit these transcripts, before any long work."""
     num_sessions = len(transcripts.sessions)
-    resampling_units(transcripts.metadata, settings.statistics.unit)
-    splits(num_sessions, settings.holdout)
-    if settings.compare_by:
-        session_groups(transcripts.metadata, settings.compare_by)
+    held_out_sessions(settings, transcripts)
     if settings.coherence.reference:
         reference_files(settings.coherence.reference)
     require(
         (settings.output.session or 1) <= num_sessions,
         f"output.session must be at most {num_sessions}, the number of sessions.",
     )
+
+
+def design_of(settings: Settings, transcripts: Transcripts) -> Design:
+    """The units, groups, outcome and time that the settings name among these sessions."""
+    named = settings.compare_by, settings.outcome, settings.time
+    return study_design(transcripts.metadata, settings.statistics, *named)
+
+
+def held_out_sessions(settings: Settings, transcripts: Transcripts) -> list[np.ndarray]:
+    """For each split of `settings.holdout`, which sessions it holds out."""
+    level = design_of(settings, transcripts).outermost
+    return [held[level.units] for held in splits(level.size, settings.holdout, level.name)]
 
 
 def topic_proportions(model: Model, dialogue: Dialogue, device: torch.device) -> csr_array:
@@ -152,6 +164,10 @@ def assign_topics(
         return judge_alone(proportions, dialogue, model.topics)
     assert model.tracker is not None  # `_in_force` has seen to it
     return track(model.tracker, dialogue, model.topics.tracked, settings.seed, device)
+
+
+def _tracks_session_labels(model: Model) -> bool:
+    return bool(model.topics.labels) and not getattr(model.settings, "codebook", None)
 
 
 def _in_force(model: Model, settings: Settings) -> Settings:

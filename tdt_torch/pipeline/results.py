@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from tdt_torch.evaluation.topic_scores import TopicScores
 from tdt_torch.pipeline.options import OutputOptions
 from tdt_torch.plda.topics import Topics
+from tdt_torch.statistics.moves import speaker_names
 from tdt_torch.statistics.patterns import Statistics
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES, Transcripts
@@ -48,6 +49,7 @@ class Results:
                 "probability": tracks.probability.round(4),
                 "discovered_topic": coded(self.discovered, self.model_topics.latent_names),
                 "session_number": source["session"] + 1,
+                "speaker": speaker_names(self.transcripts),
             }
         )
         if source["start"].notna().any():

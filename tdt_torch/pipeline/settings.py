@@ -38,6 +38,8 @@ class Settings:
     statistics: StatisticsOptions = field(default_factory=StatisticsOptions)
     output: OutputOptions = field(default_factory=OutputOptions)
     compare_by: str | None = None  # a metadata column whose groups are compared
+    outcome: str | None = None  # a metadata column with a score, to relate the measures to
+    time: str | None = None  # a metadata column with each session's number or date
     topic_names: str | None = None  # a table of `topic, name`; the same name merges topics
     coded: str | None = None  # a sheet from `tdt sample`, filled in
     seed: int = 0

@@ -7,8 +7,8 @@ import pandas as pd
 
 from tdt_torch.compute.devices import choose_device
 from tdt_torch.errors import require
-from tdt_torch.evaluation.heldout import completion_likelihood, splits
-from tdt_torch.pipeline.analysis import assign_topics
+from tdt_torch.evaluation.heldout import completion_likelihood
+from tdt_torch.pipeline.analysis import assign_topics, held_out_sessions
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.pipeline.training import prepared, train
 from tdt_torch.plda.fit import UNWATCHED, Watch
@@ -30,7 +30,7 @@ def cross_validate(
     stopwatch = stopwatch or Stopwatch()
     corpus, settings = prepared(data, settings)
     label_sets = corpus.transcripts.sessions["labels"]
-    held_out = splits(len(label_sets), settings.holdout)
+    held_out = held_out_sessions(settings, corpus.transcripts)
     require(bool(held_out), "Set holdout.share or holdout.folds to hold sessions out.")
 
     likelihood, shares = np.zeros(2), []

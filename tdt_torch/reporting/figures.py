@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from tdt_torch.pipeline.results import Results
@@ -19,9 +20,10 @@ from tdt_torch.reporting.drawing import (
     room_for,
     short,
 )
+from tdt_torch.reporting.effect_figures import effect_figures
 from tdt_torch.reporting.heatmaps import MAX_TOPICS, heatmaps
 from tdt_torch.statistics.measures import ALL_TOPICS
-from tdt_torch.statistics.patterns import Statistics, as_reported
+from tdt_torch.statistics.patterns import as_reported
 from tdt_torch.text.privacy import session_titles
 from tdt_torch.transcripts.tables import ROLES
 
@@ -43,7 +45,11 @@ def _all(results: Results) -> Iterator[tuple[str, Figure]]:
     yield from heatmaps(results)
     if results.statistics:
         yield "session", _session(results)
-        yield "who_leads", _who_leads(results.statistics)
+        rates = as_reported(results.statistics.leading)
+        rates = rates[rates["topic"] == ALL_TOPICS]
+        if rates["estimate"].notna().any():
+            yield "who_leads", _who_leads(rates)
+        yield from effect_figures(results.statistics)
         if results.scores.by_topic.notna().any(axis=None):
             yield "coherence", _coherence(results)
 
@@ -81,9 +87,8 @@ def _session(results: Results) -> Figure:
     return figure
 
 
-def _who_leads(statistics: Statistics) -> Figure:
-    table = as_reported(statistics.leading)
-    overall = table[table["topic"] == ALL_TOPICS].set_index(["role", "measure"])
+def _who_leads(table: pd.DataFrame) -> Figure:
+    overall = table.set_index(["role", "measure"])
     names = list(MEASURES.values())
     figure, axes = canvas(5, 1.9, room_for(names), 0.55, top=0.7)
     for role, offset, marker in (("patient", -0.15, "o"), ("counselor", 0.15, "s")):

@@ -1,41 +1,55 @@
-"""The findings, in plain sentences made from the numbers."""
+"""The findings and the null results, in plain sentences made from the numbers."""
 
 import pandas as pd
 
+from tdt_torch.reporting.wording import describe_effect, describe_measure, percent, points
 from tdt_torch.statistics.measures import ALL_TOPICS
 from tdt_torch.statistics.patterns import Statistics, as_reported
 
 MOST_OF_A_KIND = 3
-MEASURES = {
-    "switch": "the {role}'s rate of switching topic",
-    "followed": "how often the {role} is followed",
-    "lead": "the {role}'s share of the followed switches",
-    "share": "the share of talk on {topic}",
-}
 
 
 def findings(statistics: Statistics, compare_by: str | None) -> list[str]:
     """Only results that pass the corrected level. With none, the list is empty."""
-    rates, successors = _leads(as_reported(statistics.leading)), _successors(statistics.switches)
+    rates, tracked = _leads(as_reported(statistics.leading)), _successors(statistics.switches)
     if statistics.groups is not None:
         rates += _differences(as_reported(statistics.groups), compare_by)
+    if statistics.effects is not None:
+        found = statistics.effects[statistics.effects["finding"]].sort_values("p")
+        sentences = [describe_effect(row, statistics.design) for _, row in found.iterrows()]
+        tracked = _first(sentences, "effects") + tracked
     if "corrected" not in statistics.leading:
-        return rates + successors
+        return rates + tracked
     return [f"By the coder's topics: {sentence}" for sentence in rates] + [
-        f"By the tracker's topics alone: {sentence}" for sentence in successors
+        f"By the tracker's topics alone: {sentence}" for sentence in tracked
     ]
 
 
-def describe_measure(row: pd.Series) -> str:
-    """The row's `measure`, `role` and `topic` in words."""
-    return MEASURES[row["measure"]].format(role=row["role"], topic=f"“{row['topic']}”")
-
-
-def percent(share: float) -> str:
-    """A share as a percentage, or a dash where it is missing."""
-    if pd.isna(share):
-        return "–"
-    return f"{share:.1%}".replace(".0", "") if share < 0.1 else f"{share:.0%}"
+def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
+    """What could not be measured and, for each question with no finding, what could have been."""
+    sentences = [*_unmeasured(statistics), *_no_lead(statistics), *_no_successor(statistics)]
+    if statistics.groups is not None and not statistics.groups["finding"].any():
+        row = _foremost(statistics.groups, statistics)
+        if row is None:
+            sentences.append(f"The groups of {compare_by} are too small to be compared.")
+        elif row["detectable"] > 1:
+            sentences.append(
+                f"The groups of {compare_by} do not clearly differ, but they are too small for the "
+                f"study to have found any difference in {describe_measure(row)}."
+            )
+        else:
+            sentences.append(
+                f"The groups of {compare_by} do not clearly differ. The study could have found a "
+                f"difference of {points(row['detectable'])} in {describe_measure(row)}."
+            )
+    if statistics.effects is not None:
+        for _, rows in statistics.effects.groupby(["term", "level"], sort=False):
+            if not rows["finding"].any():
+                row = _foremost(rows, statistics)
+                sentences.append(
+                    describe_effect(rows.iloc[0] if row is None else row, statistics.design)
+                )
+    return sentences
 
 
 def _leads(table: pd.DataFrame) -> list[str]:
@@ -60,9 +74,9 @@ def _successors(table: pd.DataFrame) -> list[str]:
         f"From “{row.from_topic}”, the {row.role} moves to “{row.to_topic}” "
         f"{'more' if row.z > 0 else 'less'} often than expected: {row.count:,} times, against "
         f"{row.expected:,.1f}."
-        for row in found[:MOST_OF_A_KIND].itertuples()
+        for row in found.itertuples()
     ]
-    return sentences + _and_more(len(found), "switches that differ from chance")
+    return _first(sentences, "switches that differ from chance")
 
 
 def _differences(table: pd.DataFrame, column: str | None) -> list[str]:
@@ -74,8 +88,57 @@ def _differences(table: pd.DataFrame, column: str | None) -> list[str]:
         sentences.append(
             f"The groups of {column} differ in {describe_measure(rows.iloc[0])}: {rates}."
         )
-    return sentences[:MOST_OF_A_KIND] + _and_more(len(sentences), "differences between the groups")
+    return _first(sentences, "differences between the groups")
 
 
-def _and_more(number: int, what: str) -> list[str]:
-    return [f"In all there are {number:,} {what}; see below."] if number > MOST_OF_A_KIND else []
+def _first(sentences: list[str], what: str) -> list[str]:
+    more = [f"In all there are {len(sentences):,} {what}; see below."]
+    return sentences[:MOST_OF_A_KIND] + more * (len(sentences) > MOST_OF_A_KIND)
+
+
+def _unmeasured(statistics: Statistics) -> list[str]:
+    total, left = len(statistics.measured), statistics.measured.sum()
+    if left == total:
+        return []
+    rest = f" The tracker's rates rest on the other {left:,} alone." if left else ""
+    return [
+        f"{total - left:,} of the {total:,} sessions have one label, and the topics are the "
+        "labels, so the tracker cannot show changes of topic there. It claims nothing from those "
+        f"sessions about staying, switching or leading.{rest} To see changes of topic, train with "
+        "codebook=therapy or model=lda."
+    ]
+
+
+def _no_lead(statistics: Statistics) -> list[str]:
+    table = statistics.leading
+    lead = table[(table["topic"] == ALL_TOPICS) & (table["measure"] == "lead")].iloc[0]
+    if lead["finding"] or (pd.isna(lead["p"]) and not statistics.measured.any()):
+        return []
+    if pd.isna(lead["p"]):
+        return ["There are too few followed switches, or too few sessions, to say who leads."]
+    if lead["detectable"] > 0.5:
+        return ["No lead was found, but the study is too small to have found any."]
+    return [
+        "Neither speaker clearly leads. The study could have found one who makes "
+        f"{percent(0.5 + lead['detectable'])} of the followed switches."
+    ]
+
+
+def _no_successor(statistics: Statistics) -> list[str]:
+    switches = statistics.switches
+    if switches["finding"].any() or not statistics.measured.any():
+        return []
+    if switches["p"].isna().all():
+        return ["No change of topic was seen often enough to be tested."]
+    return [
+        "No change of topic is clearly more or less common than chance. The study could typically "
+        f"have found one that is {switches['detectable'].median():.1f} times as common."
+    ]
+
+
+def _foremost(table: pd.DataFrame, statistics: Statistics) -> pd.Series | None:
+    """The tested row to speak for a table: the primary measure, else the lead, else the first."""
+    tested = table.dropna(subset="p")
+    lead = (tested["measure"] == "lead") & (tested["detectable"] <= 1)
+    rank = 2 * statistics.rules.is_primary(tested) + lead
+    return tested.iloc[rank.argmax()] if len(tested) else None

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 
 from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.drawing import Picture
-from tdt_torch.reporting.findings import describe_measure, findings, percent
+from tdt_torch.reporting.findings import findings, null_results
+from tdt_torch.reporting.wording import describe_effect, describe_measure, percent, points
 from tdt_torch.statistics.measures import ALL_TOPICS
 from tdt_torch.statistics.patterns import Statistics, as_reported
 from tdt_torch.text.privacy import session_titles
@@ -22,7 +23,7 @@ from tdt_torch.transcripts.tables import ROLES
 MAX_ROWS = 20  # of a table; the CSV files have all
 WORDS_SHOWN, EXAMPLES, EXAMPLE_CHARACTERS = 10, 2, 300
 VECTOR_TOPICS = 3  # a turn's largest shares, for the recurrence plot
-PACKAGES = ("tdt_torch", "torch", "numpy", "nltk", "textblob", "scipy", "pandas")
+PACKAGES = ("tdt_torch", "torch", "numpy", "nltk", "textblob", "scipy", "pandas", "statsmodels")
 
 
 def render_report(results: Results, statistics: Statistics, pictures: dict[str, Picture]) -> str:
@@ -34,13 +35,23 @@ def render_report(results: Results, statistics: Statistics, pictures: dict[str, 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": percent, "number": _number, "chance": _chance}
+    environment.filters |= {
+        "percent": percent,
+        "points": points,
+        "number": _number,
+        "chance": _chance,
+    }
     transcripts, switches = results.transcripts, statistics.switches
     leading = as_reported(statistics.leading)
     by_topic = leading[(leading["topic"] != ALL_TOPICS) & (leading["measure"] == "lead")]
     by_topic = by_topic[by_topic["role"] == ROLES[0]]
     return environment.get_template("report.html").render(
         findings=findings(statistics, results.settings["compare_by"]),
+        null_results=null_results(statistics, results.settings["compare_by"]),
+        unit_name=statistics.design.independent.name,
+        unmeasured=(~statistics.measured).sum(),
+        speakers=None if statistics.speakers is None else _speakers(statistics.speakers),
+        effects=None if statistics.effects is None else _effects(statistics.effects, statistics),
         threshold=statistics.threshold,
         units=statistics.units,
         settings=results.settings,
@@ -119,6 +130,25 @@ def _groups(table: pd.DataFrame) -> list[dict[str, Any]]:
     ]
     measures.sort(key=lambda row: (not row["finding"], row["measure"] == "share" and row["p"] + 1))
     return measures[:MAX_ROWS]
+
+
+def _speakers(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    by_speaker = table.set_index("measure").groupby("role", sort=False)
+    return {str(speaker): rows.to_dict("index") for speaker, rows in by_speaker}
+
+
+def _effects(table: pd.DataFrame, statistics: Statistics) -> dict[str, list[dict[str, Any]]]:
+    """Each term's rows with their sentences: the findings, then the rates, then some shares."""
+    terms = table["term"].unique()
+    table = table.assign(is_rate=table["measure"] != "share").dropna(subset="estimate")
+    ranked = table.sort_values(["finding", "is_rate"], ascending=False, kind="stable")
+    return {
+        term: [
+            row | {"sentence": describe_effect(row, statistics.design)}
+            for row in ranked[ranked["term"] == term][:MAX_ROWS].to_dict("records")
+        ]
+        for term in terms
+    }
 
 
 def _agreement(table: pd.DataFrame) -> list[dict[str, Any]]:

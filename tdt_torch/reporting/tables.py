@@ -28,11 +28,14 @@ def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "confusion", results.confusion
     if results.agreement is not None:
         yield "agreement", results.agreement
-    if results.statistics:
-        yield "switches", results.statistics.switches
-        yield "who_leads", results.statistics.leading
-        if results.statistics.groups is not None:
-            yield "groups", results.statistics.groups
+    if statistics := results.statistics:
+        yield "switches", statistics.switches
+        leading = pd.concat([statistics.leading, statistics.speakers])
+        yield "who_leads", leading.assign(finding=leading["finding"].eq(True))
+        yield "session_measures", _with_metadata(results, statistics.sessions)
+        for name, table in (("groups", statistics.groups), ("effects", statistics.effects)):
+            if table is not None:
+                yield name, table
 
 
 def _proportions(results: Results) -> pd.DataFrame:

@@ -14,13 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
 from tdt_torch.statistics.excerpts import Coding
 from tdt_torch.statistics.measures import Marks, mark, posterior_paths, tally
 from tdt_torch.statistics.moves import Moves
-from tdt_torch.statistics.resampling import MIN_CHANCES, MIN_UNITS, wilson
+from tdt_torch.statistics.resampling import MIN_CHANCES, MIN_UNITS, limits, lump, sums_by
 from tdt_torch.tracking.tracks import Tracks
 
 
@@ -45,7 +44,7 @@ def corrections(
     session[cluster[cluster >= 0]] = sessions[cluster >= 0]
 
     def counts(marks: Marks, cells: np.ndarray, size: int) -> np.ndarray:
-        return np.array([half.toarray() for half in tally(marks, cells, (num_topics, size))])
+        return tally(marks, cells, (num_topics, size))
 
     found = []
     by_tracker = mark(moves, posterior_paths(tracks))
@@ -80,40 +79,30 @@ def corrected(correction: Correction, members: np.ndarray, level: float) -> pd.D
         squares = ((part - explained - estimate[:, None] * whole) ** 2).sum(axis=1)
         freedom = num_clusters - 2  # the ratio and the weight were both fitted
         variance = uncoded * squares * num_clusters / freedom / out_of**2
-
-        # A rare topic can miss every excerpt, and then seems to have no variance. So half an event
-        # is added, as in Jeffreys' prior. Events come in lumps, since a topic fills its excerpt.
-        by_topic = correction.coder[0, 1:]
-        event = uncoded * np.fmax(1, (by_topic**2).sum() / by_topic.sum()) / out_of
+        event = uncoded * lump(correction.coder[0, 1:]) / out_of
         estimate = estimate.clip(0, 1)
-        # An estimate within a standard error of 0 or 1 says no more than one that is that far off.
-        nearest_end = np.minimum(estimate, 1 - estimate)
-        smoothed = (np.maximum(nearest_end, np.sqrt(variance).clip(max=0.5)) + event / 2) / (
-            1 + event
-        )
-        size = smoothed * (1 - smoothed) / (variance + event**2 / 2)
-        limits = wilson(estimate, size, -stdtrit(freedom, level / 2)) if uncoded else [estimate] * 2
+        ends = limits(estimate, variance, event, stdtrit(freedom, level / 2))
     usable = (out_of >= MIN_CHANCES) & ((whole > 0).sum(axis=1) >= MIN_UNITS)
-    estimate, low, high = np.where(usable, [estimate, *limits], np.nan)
+    estimate, low, high = np.where(
+        usable, [estimate, *(ends if uncoded else [estimate] * 2)], np.nan
+    )
     table = pd.DataFrame({"coded_count": count, "coded_out_of": out_of}).astype(int)
     return table.assign(corrected=estimate, corrected_low=low, corrected_high=high)
 
 
-def by_session(correction: Correction) -> tuple[csr_array, csr_array]:
+def by_session(correction: Correction) -> np.ndarray:
     """The corrected part and whole of each row and session, for tests that go over sessions.
 
     They are on the scale of the coded counts, and vary both with the sessions and with the draw.
     """
     everyone = np.ones(len(correction.all_marks), bool)
-    clusters = np.arange(len(correction.session))
-    to_sessions = csr_array(
-        (np.ones(len(clusters)), (clusters, correction.session)), (len(clusters), len(everyone))
+    part, whole, drawn = (
+        sums_by(counts, correction.session, len(everyone))
+        for counts in (*correction.coder, _centred(correction.tracker, correction, everyone))
     )
-    drawn = _centred(correction.tracker, correction, everyone) @ to_sessions
     whole_corpus = _centred(correction.everywhere, correction, everyone)
     missed = _share_coded(correction, everyone) * whole_corpus - drawn
-    part, whole = (counts @ to_sessions for counts in correction.coder)
-    return csr_array(part + _weights(correction) * missed), csr_array(whole)
+    return np.array([part + _weights(correction) * missed, whole])
 
 
 def _share_coded(correction: Correction, members: np.ndarray) -> float:

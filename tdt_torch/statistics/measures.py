@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
-from tdt_torch.statistics.moves import PARTIES, Moves
+from tdt_torch.statistics.moves import Moves
 from tdt_torch.tracking.tracks import Tracks
-from tdt_torch.transcripts.tables import ROLES
 
 ALL_TOPICS = "All topics"
 BOTH = "both"  # the role of a topic's share
@@ -51,8 +49,8 @@ def mark(moves: Moves, paths: np.ndarray) -> Iterator[Marks]:
     switched, answered = now != earlier, moves.reply >= 0
     followed = switched & (reply == now)
     pair, triple = (moves.earlier, moves.turn), (moves.earlier, moves.turn, moves.reply)
-    for role in PARTIES:
-        name, own, every = ROLES[role], moves.role == role, np.broadcast_to(True, now.shape)
+    for party, name in enumerate(moves.parties):
+        own, every = moves.role == party, np.broadcast_to(True, now.shape)
         yield Marks(name, "switch", moves.turn, pair, earlier, switched, every).only(own)
         yield Marks(name, "followed", moves.turn, triple, now, followed, switched).only(
             own & answered
@@ -63,28 +61,19 @@ def mark(moves: Moves, paths: np.ndarray) -> Iterator[Marks]:
     yield Marks(BOTH, "share", moves.contentful, (moves.contentful,), topic, every, every)
 
 
-def tally(marks: Marks, cells: np.ndarray, shape: tuple[int, int]) -> tuple[csr_array, csr_array]:
+def tally(marks: Marks, cells: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The part and the whole, as means over the paths. `cells` gives each turn's session, say.
 
-    For a `shape` of (num_topics, num_cells), both are [1 + num_topics, num_cells]. Row 0 is all
-    topics, and row 1 + k is topic k.
+    For a `shape` of (num_topics, num_cells), the result is [2, 1 + num_topics, num_cells]. Row 0 is
+    all topics, and row 1 + k is topic k.
     """
-    cell = cells[marks.turn]
-
-    def by_topic(marked: np.ndarray) -> csr_array:
-        counts = csr_array(shape)
-        for chosen, topic in zip(marked, marks.topic, strict=True):
-            counts += csr_array((np.ones(chosen.sum()), (topic[chosen], cell[chosen])), shape)
-        return counts / len(marked)
-
-    part = by_topic(marks.part)
+    places = (marks.topic + 1) * np.int64(shape[1]) + cells[marks.turn]
+    size = (1 + shape[0]) * shape[1]
+    counts = [np.bincount(places[marked], minlength=size) for marked in (marks.part, marks.whole)]
+    halves = np.reshape(counts, (2, -1, shape[1])) / len(places)
     if marks.measure == "share":
         # Each topic's share is out of all the turns, and there is no share of all topics.
-        nothing, turns = csr_array((1, shape[1])), csr_array(part.sum(axis=0)[None])
-        whole = csr_array(np.ones((shape[0], 1))) @ turns
-        return vstack([nothing, part], "csr"), vstack([nothing, whole], "csr")
-    return _with_total(part), _with_total(by_topic(marks.whole))
-
-
-def _with_total(by_topic: csr_array) -> csr_array:
-    return vstack([csr_array(by_topic.sum(axis=0)[None]), by_topic], "csr")
+        halves[1, 1:] = halves[1].sum(axis=0)
+    else:
+        halves[:, 0] = halves.sum(axis=1)
+    return halves

@@ -3,35 +3,72 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from tdt_torch.transcripts.tables import COUNSELOR, PATIENT, THIRD_PARTY, Transcripts
-
-PARTIES = (PATIENT, COUNSELOR)
+from tdt_torch.transcripts.tables import ROLES, THIRD_PARTY, Transcripts
 
 
 class Moves(NamedTuple):
     """A move is a contentful turn that has an earlier one to stay with or switch from."""
 
     turn: np.ndarray
-    earlier: np.ndarray  # the last contentful turn, by either role
-    reply: np.ndarray  # the partner's next contentful turn, or -1
+    earlier: np.ndarray  # the last contentful turn, by any party
+    reply: np.ndarray  # the next contentful turn by another party, or -1
     session: np.ndarray
-    role: np.ndarray
+    role: np.ndarray  # a position in `parties`
+    parties: list[str]  # the two roles, or their single speakers
     contentful: np.ndarray  # every contentful turn, whether it is a move or not
+
+    def within(self, sessions: np.ndarray) -> "Moves":
+        """The moves in the sessions that `sessions` marks."""
+        kept = sessions[self.session]
+        columns = ("turn", "earlier", "reply", "session", "role")
+        return self._replace(**{name: getattr(self, name)[kept] for name in columns})
 
 
 def find_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves:
-    """The moves among the turns that `contentful` marks."""
+    """The two roles' moves, among the turns that `contentful` marks."""
+    roles = transcripts.turns["role"].to_numpy(np.int64)
+    return _moves(transcripts, contentful, roles, list(ROLES[:THIRD_PARTY]))
+
+
+def speakers_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves | None:
+    """Each speaker's moves, in the sessions where a role has several. None if there is none."""
+    turns = transcripts.turns[transcripts.turns["role"] != THIRD_PARTY]
+    voices = turns.groupby(["session", "role"])["speaker"].nunique()
+    several = np.isin(transcripts.turns["session"], voices[voices > 1].reset_index()["session"])
+    if not several.any():
+        return None
+    speakers = speaker_names(transcripts)
+    present = speakers[
+        several & (transcripts.turns["role"] != THIRD_PARTY)
+    ].remove_unused_categories()
+    parties = present.categories.tolist()
+    return _moves(
+        transcripts, contentful & several, speakers.set_categories(parties).codes, parties
+    )
+
+
+def speaker_names(transcripts: Transcripts) -> pd.Categorical:
+    """Each turn's speaker by role and number, such as `patient 2`."""
+    roles, numbers = (transcripts.turns[name].to_numpy(np.int64) for name in ("role", "speaker"))
+    most = numbers.max()
+    names = [f"{role} {number}" for role in ROLES for number in range(1, most + 1)]
+    return pd.Categorical.from_codes(roles * most + numbers - 1, names)
+
+
+def _moves(
+    transcripts: Transcripts, contentful: np.ndarray, party: np.ndarray, parties: list[str]
+) -> Moves:
     sessions, roles = (transcripts.turns[name].to_numpy(np.int64) for name in ("session", "role"))
-    stretches = sessions + np.cumsum(roles == THIRD_PARTY)  # nothing crosses a third party
+    stretches = sessions + np.cumsum(roles == THIRD_PARTY)  # Nothing crosses a third party.
     turns = np.flatnonzero(contentful & (roles != THIRD_PARTY))
     linked = np.diff(stretches[turns], prepend=-1) == 0
 
-    # A run is one speaker's contentful turns in a row. The next run's first turn replies to it.
-    opens_run = ~linked | (np.diff(roles[turns], prepend=-1) != 0)
+    # A run is one party's contentful turns in a row. The next run's first turn replies to it.
+    opens_run = ~linked | (np.diff(party[turns], prepend=-1) != 0)
     openers = np.append(np.where(linked, turns, -1)[opens_run], -1)
     reply = openers[np.cumsum(opens_run)]
     moves = np.flatnonzero(linked)
-    turn = turns[moves]
-    spoken = np.flatnonzero(contentful)
-    return Moves(turn, turns[moves - 1], reply[moves], sessions[turn], roles[turn], spoken)
+    turn, spoken = turns[moves], np.flatnonzero(contentful)
+    return Moves(turn, turns[moves - 1], reply[moves], sessions[turn], party[turn], parties, spoken)

@@ -2,60 +2,109 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import torch
 
+from tdt_torch.statistics.corrections import corrections
+from tdt_torch.statistics.design import Design
+from tdt_torch.statistics.effects import relate
 from tdt_torch.statistics.excerpts import Coding
-from tdt_torch.statistics.groups import compare_groups, session_groups
-from tdt_torch.statistics.leading import leading_rates, leading_table
-from tdt_torch.statistics.moves import find_moves
-from tdt_torch.statistics.resampling import Bootstrap
+from tdt_torch.statistics.groups import compare_groups
+from tdt_torch.statistics.leading import leading_table
+from tdt_torch.statistics.moves import find_moves, speakers_moves
+from tdt_torch.statistics.rates import Rates
+from tdt_torch.statistics.session_measures import session_measures
 from tdt_torch.statistics.switches import switch_table
+from tdt_torch.statistics.verdicts import Rules
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import Transcripts
 
-FAMILIES = 4  # of tests: switches, the lead, the lead by topic, and groups
+CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """Each table has `q`, adjusted within its family of tests, and `finding`."""
+    """Each table of tests has `q`, adjusted within its family, `finding` and `detectable`."""
 
     switches: pd.DataFrame
     leading: pd.DataFrame
+    speakers: pd.DataFrame | None  # as `leading`, for each speaker where a role has several
     groups: pd.DataFrame | None
-    threshold: float  # the level, shared out among the families; a finding's q is at most this
-    units: int  # resampled: the sessions, or those of `statistics.unit`
+    effects: pd.DataFrame | None
+    effect_points: pd.DataFrame | None
+    sessions: pd.DataFrame  # each session's measures
+    design: Design
+    rules: Rules
+    measured: np.ndarray  # [num_sessions], whether changes of topic can be seen in a session
+
+    @property
+    def threshold(self) -> float:
+        """A finding's q is at most this, unless its measure is the primary one."""
+        return self.rules.threshold
+
+    @property
+    def units(self) -> int:
+        """How many independent units the tests rest on."""
+        return len(np.unique(self.design.independent.units[self.measured]))
 
 
 def find_patterns(
     transcripts: Transcripts,
     tracks: Tracks,
-    bootstrap: Bootstrap,
-    compare_by: str | None,
-    seed: int,
-    device: torch.device,
+    design: Design,
+    seed: int = 0,
+    device: torch.device = CPU,
     coding: Coding | None = None,
+    measured: np.ndarray | None = None,
 ) -> Statistics:
-    """Test the switches, the lead and any groups. With a `coding`, the last two rest on it."""
-    moves = find_moves(transcripts, tracks.contentful)
-    rates = leading_rates(moves, tracks, transcripts.turns["session"].to_numpy(), coding)
-    threshold = bootstrap.level / FAMILIES
+    """Estimate and test all that the design asks for.
 
-    def judged(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(finding=table["q"] <= threshold)
-
-    groups = None
-    if compare_by:
-        members = session_groups(transcripts.metadata, compare_by)
-        groups = judged(compare_groups(members, rates, tracks, bootstrap, seed))
-    return Statistics(
-        judged(switch_table(moves, tracks, bootstrap.units, device)),
-        judged(leading_table(rates, tracks, bootstrap)),
-        groups,
-        threshold,
-        len(bootstrap.weights),
+    With a `coding`, the tests of the lead and of groups rest on it. The tracker's changes of topic
+    count only in the sessions that `measured` marks; unset, in all.
+    """
+    sessions, units = transcripts.turns["session"].to_numpy(), design.independent.units
+    measured = np.ones(len(units), bool) if measured is None else measured
+    rules, all_moves = (
+        Rules.of(design, tracks.names[:-1]),
+        find_moves(transcripts, tracks.contentful),
     )
+    # A coder sees changes of topic in any session.
+    by_coder = corrections(all_moves, tracks, sessions, coding) if coding else None
+    moves = all_moves.within(measured)
+    rates = Rates.of(moves, tracks, sessions, by_coder)
+
+    by_speaker, speakers = [], None
+    if (apart := speakers_moves(transcripts, tracks.contentful)) is not None:
+        by_speaker = [Rates.of(apart.within(measured), tracks, sessions)]
+        estimates = by_speaker[0].estimates(measured, units, rules.level)
+        speakers = pd.concat([table[:1] for table in estimates[:-1]], ignore_index=True)
+    groups, effects = None, None
+    if design.groups is not None:
+        groups = compare_groups(design.groups, rates, design, rules, seed, device)
+    if design.outcome or design.time:
+        effects = relate(rates, design, rules)
+    return Statistics(
+        switches=switch_table(moves, tracks, units, rules, device),
+        leading=leading_table(rates, units, rules),
+        speakers=speakers,
+        groups=groups,
+        effects=effects.table if effects else None,
+        effect_points=effects.points if effects else None,
+        sessions=session_measures([rates, *by_speaker], measured),
+        design=design,
+        rules=rules,
+        measured=measured,
+    )
+
+
+def can_show_changes(transcripts: Transcripts) -> np.ndarray:
+    """Which sessions can show a change of topic, where the topics are the sessions' own labels.
+
+    If most have one label, that is how the study was labelled, and no sign of keeping to a topic.
+    """
+    single = transcripts.sessions["labels"].map(len).to_numpy() == 1
+    return ~single | (single.mean() <= 0.5)
 
 
 def as_reported(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,9 @@ column totals, with a zero diagonal, and the residuals are summed over the units
     z = Σ (x − e) / √V,   V the larger of Σ (x − e)² and the variance that the fit itself implies
 
 The second variance matters in rare cells, where many small negative residuals look like a trend.
+
+A tracker that confuses two topics flickers between them, which adds as many switches one way as the
+other, and takes as many from the neighbouring cells. So what the reverse shows too is taken off.
 """
 
 import numpy as np
@@ -17,18 +20,20 @@ from torch import Tensor
 
 from tdt_torch.statistics.moves import Moves
 from tdt_torch.statistics.resampling import MIN_UNITS, benjamini_hochberg
+from tdt_torch.statistics.verdicts import Rules, detectable
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import ROLES
 
+CLEAR_Z = 2.0  # a reverse switch that lies this far out is taken off in full
 FITTING_ROUNDS = 200
 FITTED_CELLS = 4_000_000  # at once
 SWITCH_COLUMNS = ["role", "from_topic", "to_topic"]
 
 
 def switch_table(
-    moves: Moves, tracks: Tracks, units: np.ndarray, device: torch.device
+    moves: Moves, tracks: Tracks, units: np.ndarray, rules: Rules, device: torch.device
 ) -> pd.DataFrame:
-    """`role, from_topic, to_topic, count, expected, ratio, units, z, p, q`."""
+    """A row for each role and kind of switch, as in switches.csv. `units` are the sessions'."""
     topic, size = tracks.topic, len(tracks.names)
     switched = topic[moves.turn] != topic[moves.earlier]
     source, target = topic[moves.earlier][switched], topic[moves.turn][switched]
@@ -65,11 +70,16 @@ def switch_table(
     )
     by_unit["squares"] = (by_unit["count"] - by_unit["expected"]) ** 2
     by_unit["units"] = (by_unit["variance"] > 0).astype(int)
-    cells = by_unit.groupby(SWITCH_COLUMNS).sum().reset_index()
-    cells = cells[(cells["count"] > 0) | (cells["units"] >= MIN_UNITS)].reset_index(drop=True)
-    spread = np.sqrt(np.maximum(cells["squares"], cells["variance"]))
-    z = ((cells["count"] - cells["expected"]) / spread).where(cells["units"] >= MIN_UNITS)
+    cells = by_unit.groupby(SWITCH_COLUMNS).sum()
+    excess, variance = _one_way(
+        cells["count"] - cells["expected"], np.maximum(cells["squares"], cells["variance"])
+    )
+    cells = cells.assign(excess=excess, spread=np.sqrt(variance))
+    cells = cells[(cells["count"] > 0) | (cells["units"] >= MIN_UNITS)].reset_index()
+    z = (cells["excess"] / cells["spread"]).where(cells["units"] >= MIN_UNITS)
     p = 2 * ndtr(-np.abs(z.to_numpy()))
+    error = (cells["spread"] / cells["expected"]).where(z.notna()).to_numpy()
+    level = rules.threshold / max(z.count(), 1)
     return pd.DataFrame(
         {
             "role": pd.Categorical.from_codes(cells["role"].astype(int), ROLES),
@@ -82,8 +92,21 @@ def switch_table(
             "z": z,
             "p": p,
             "q": benjamini_hochberg(p),
+            "detectable": 1 + detectable(error, np.inf, level),
         }
-    )
+    ).pipe(rules.judged)
+
+
+def _one_way(excess: pd.Series, variance: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Each cell's excess beyond a like one in the reverse cell, and the variance of that."""
+    cells = pd.DataFrame({"excess": excess, "variance": variance})
+    reverse = cells.swaplevel(1, 2).rename_axis(SWITCH_COLUMNS).reindex(cells.index, fill_value=0)
+    # Both roles show a flicker, so both are asked whether there is one.
+    both = reverse.groupby(SWITCH_COLUMNS[1:]).transform("sum")
+    z = both["excess"] / np.sqrt(both["variance"].clip(lower=1e-9))
+    weight = (np.sign(excess) * z / CLEAR_Z).clip(0, 1)
+    left = (excess - weight * reverse["excess"]).clip(excess.clip(upper=0), excess.clip(lower=0))
+    return left, variance + weight**2 * reverse["variance"]
 
 
 def fit_margins(observed: Tensor) -> tuple[Tensor, Tensor]:

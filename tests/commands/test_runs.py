@@ -224,7 +224,7 @@ def test_the_smallest_corpora_run(table, method, tmp_path):
         (["experiment=papre"], "no experiment=papre. Choose from: paper"),
         (["compare_by=a(b"], "Cannot read"),
         (["compare_by=school"], "There are: approach"),
-        (["statistics.unit=client"], "statistics.unit=client names no column"),
+        (["statistics.unit=clinic"], "statistics.unit=clinic names no column"),
         (["coherence.reference=nowhere"], "there is no file"),
         (["holdout.folds=30"], "too few"),
         (["output.session=21"], "at most 20"),

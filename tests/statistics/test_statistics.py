@@ -8,13 +8,15 @@ from scipy.sparse import csr_array
 
 import tdt_torch as tdt
 from benchmarks.findings import SCENARIOS, trial
+from tdt_torch.statistics.design import study_design
 from tdt_torch.statistics.groups import permutation_test, permutations
 from tdt_torch.statistics.moves import find_moves
 from tdt_torch.statistics.options import StatisticsOptions
 from tdt_torch.statistics.patterns import find_patterns
-from tdt_torch.statistics.resampling import Bootstrap, benjamini_hochberg, resampling_units
+from tdt_torch.statistics.resampling import Bootstrap, benjamini_hochberg
 from tdt_torch.statistics.switches import fit_margins, switch_table
 from tdt_torch.statistics.transitions import difference, session_transitions, total_transitions
+from tdt_torch.statistics.verdicts import Rules
 from tdt_torch.tracking.tracks import Tracks
 from tests.conftest import CPU
 from tests.simulation import simulate
@@ -48,9 +50,9 @@ def bootstrap(units, resamples=1000):
     return Bootstrap.draw(np.asarray(units), StatisticsOptions(resamples), 0, CPU)
 
 
-def patterns(transcripts, tracks, compare_by=None):
-    units = bootstrap(range(len(transcripts.sessions)))
-    return find_patterns(transcripts, tracks, units, compare_by, 0, CPU)
+def patterns(transcripts, tracks, *named, **options):
+    design = study_design(transcripts.metadata, StatisticsOptions(**options), *named)
+    return find_patterns(transcripts, tracks, design)
 
 
 def test_transitions_join_only_adjacent_turns_of_the_two_roles_in_one_session():
@@ -114,7 +116,11 @@ def test_rare_switches_give_no_false_findings():
         )
         transcripts, tracks = known(turns)
         table = switch_table(
-            find_moves(transcripts, tracks.contentful), tracks, np.arange(120), CPU
+            find_moves(transcripts, tracks.contentful),
+            tracks,
+            np.arange(120),
+            Rules(0.05, 0.05, None),
+            CPU,
         )
         assert table["q"].notna().sum() > 20
         flagged += (table["q"] < 0.05).any()
@@ -153,7 +159,11 @@ def test_whole_therapists_are_resampled():
     parts, wholes = csr_array([np.repeat([10, 30, 50, 70, 90], 20)]), csr_array([[100] * 100])
     metadata = pd.DataFrame({"Therapist": np.repeat(list("abcde"), 20)})
     narrow, wide = (
-        np.ptp(bootstrap(resampling_units(metadata, column)).interval(parts, wholes))
+        np.ptp(
+            bootstrap(
+                study_design(metadata, StatisticsOptions(unit=column)).independent.units
+            ).interval(parts, wholes)
+        )
         for column in (None, "therapist")
     )
     assert wide > 4 * narrow
@@ -163,20 +173,20 @@ def test_the_permutation_test_agrees_with_scipy():
     random = np.random.default_rng(1)
     groups, wholes = np.repeat([0, 1], [18, 12]), np.full(30, 50)
     parts = random.binomial(wholes, 0.3 + 0.03 * groups)
-    arrangements = torch.from_numpy(permutations(groups, np.arange(30), 20_000, 0))
-    p, q = permutation_test(csr_array([parts]), csr_array([wholes]), arrangements)
+    arrangements = torch.from_numpy(permutations(groups, [np.arange(30)], 20_000, 0))
+    spreads = permutation_test(parts[None] * 1.0, wholes[None] * 1.0, arrangements)
     theirs = stats.permutation_test(
         (parts[:18], parts[18:]),
         lambda a, b, axis: abs(a.mean(axis) - b.mean(axis)),
         alternative="greater",
         rng=random,
     )
-    assert p[0] == q[0] == pytest.approx(theirs.pvalue, abs=0.02)
+    assert spreads.p(spreads.relative)[0] == pytest.approx(theirs.pvalue, abs=0.02)
 
 
 def test_permutations_keep_units_together():
     groups, units = np.array([0, 0, 1, 1, 1, 0, 1, -1]), np.array([0, 0, 1, 1, 2, 3, 3, 4])
-    shuffled = permutations(groups, units, 200, 0)
+    shuffled = permutations(groups, [units, np.arange(8)], 200, 0)
     assert (shuffled[:, 0] == groups).all()
     assert (shuffled[[0, 2]] == shuffled[[1, 3]]).all()
     assert (shuffled[[0, 2, 4]].sum(axis=0) == 2).all()
