@@ -14,11 +14,12 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from tdt_torch.compute import devices
+
 GPU, CPU = torch.device("meta"), torch.device("cpu")
 aten = torch.ops.aten
 TAKE_CPU_INDICES = (aten.index, aten.index_put, aten.index_put_)
 WAITS = (aten._local_scalar_dense, aten.item, aten.nonzero)
-CHOOSERS = ("pipeline.training", "pipeline.analysis", "pipeline.validation", "evaluation.coherence")
 
 
 class OnCard(torch.Tensor):
@@ -43,16 +44,19 @@ class OnCard(torch.Tensor):
 
 
 class Card(TorchDispatchMode):
-    def __init__(self):
+    def __init__(self, fault):
         super().__init__()
+        self.fault = fault
         self.calls = Counter()  # by the operation's name
         self.recording = None
 
     @contextmanager
     def graph(self, graph, pool, stream):
         self.recording = graph
-        yield
-        self.recording = None
+        try:
+            yield
+        finally:
+            self.recording = None
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         kwargs, operation = kwargs or {}, func.overloadpacket
@@ -69,6 +73,7 @@ class Card(TorchDispatchMode):
             raise RuntimeError(f"{func} was given tensors on two devices.")
 
         self.calls[operation.__name__] += 1
+        self.fault(self)
         plain, options = tree_map_only(OnCard, lambda one: one.content, (args, kwargs))
         plain, options = tree_map_only(torch.device, lambda _: CPU, (plain, options))
         if self.recording is not None:
@@ -128,14 +133,14 @@ class Literals(TorchFunctionMode):
 
 
 @contextmanager
-def mock_gpu():
-    """Within this, the package chooses that device."""
+def mock_gpu(fault=lambda card: None):
+    """Within this, the package finds that device. `fault` may raise an error at any operation."""
     with ExitStack() as stack:
-        for module in CHOOSERS:
-            stack.enter_context(patch(f"tdt_torch.{module}.choose_device", lambda name: GPU))
+        stack.enter_context(patch.object(devices, "_find_card", lambda index: GPU))
+        stack.callback(devices._works.cache_clear)
         for module in ("plda.memory", "tracking.tracker"):
             stack.enter_context(patch(f"tdt_torch.{module}.free_on_card", lambda _: 10**12))
-        card = Card()
+        card = Card(fault)
         streams = {"Stream": lambda _: "a stream", "device": nullcontext}
         stack.enter_context(
             patch.multiple(torch.cuda, CUDAGraph=Graph, graph=card.graph, **streams)

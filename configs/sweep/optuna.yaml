@@ -1,11 +1,10 @@
 # @package _global_
-# A search for the settings with the lowest held-out perplexity.
+# A search for the settings with the best `objective`, which also decides the direction.
 defaults:
   - override /hydra/sweeper: optuna
 
 hydra:
   sweeper:
-    direction: minimize  # make it maximize for objective=heldout/auc
     n_trials: 20
     n_jobs: 1
     sampler:

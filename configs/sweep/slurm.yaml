@@ -6,6 +6,8 @@ defaults:
 progress: false
 hydra:
   launcher:
+    # Slurm's logs and scripts hold paths, so they go beside the folder that may be shared.
+    submitit_folder: ${hydra.sweep.dir}/../.submitit/%j
     cpus_per_task: 4
     mem_gb: 16
     timeout_min: 120

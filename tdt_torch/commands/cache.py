@@ -1,6 +1,7 @@
 """Preprocessed corpora kept between a multirun's jobs, in a folder that only its owner can read."""
 
 import hashlib
+import logging
 import os
 import pickle
 import time
@@ -17,6 +18,8 @@ from tdt_torch.errors import InputError
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.text.corpus import Corpus
 from tdt_torch.transcripts.read import input_files
+
+log = logging.getLogger(__name__)
 
 NAME = "tdt_torch-cache"
 OWN_FILES = ("/*.corpus", "/*/*.safetensors", "/**/.*.partial/draft")
@@ -57,17 +60,39 @@ def input_digest(settings: Settings) -> str:
 
 
 def cached(folder: Path, key: str, make: Callable[[], Corpus]) -> Corpus:
-    """Of jobs that ask at once, one makes the corpus and the others wait for it."""
+    """The corpus that is kept in the folder under `key`, or else the one that `make` returns.
+
+    Of jobs that ask at once, one makes the corpus and the others wait for it.
+    """
     path = folder / f"{key[:32]}.corpus"
     with FileLock(path.with_suffix(".lock"), mode=0o600):
-        if not path.exists():
+        content = _read_checked(path)
+        if content is None:
             corpus = make()
-            with atomically(path) as draft:
-                draft.touch(0o600)
-                draft.write_bytes(pickle.dumps(corpus))
+            _write_checked(path, pickle.dumps(corpus))
             return corpus
-        path.touch()
-    return pickle.loads(path.read_bytes())  # written by this code, where nobody else can write
+    # Unpickling is safe here, because this code wrote the file where nobody else can write.
+    return pickle.loads(content)
+
+
+def _read_checked(path: Path) -> bytes | None:
+    """The content after the file's checksum, or None if the file is absent or damaged."""
+    with suppress(OSError), path.open("rb") as file:
+        checksum, content = file.read(hashlib.sha256().digest_size), file.read()
+        if hashlib.sha256(content).digest() == checksum:
+            path.touch()  # A file's age counts from its last use.
+            return content
+    return None
+
+
+def _write_checked(path: Path, content: bytes) -> None:
+    try:
+        with atomically(path) as draft:
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                file.writelines([hashlib.sha256(content).digest(), content])
+    except OSError as error:
+        log.warning("%s: cannot keep the corpus (%s). Each job will make it.", path, error.strerror)
 
 
 @cache

@@ -2,10 +2,11 @@
 
 import argparse
 import gc
+import io
 import logging
+import math
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,14 +17,16 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, read_write
 
+from tdt_torch.commands import multirun_files
 from tdt_torch.commands.config import (
     CONFIGS,
     Config,
     checked,
     config_errors,
     load_config,
+    lower_is_better,
     path_override,
     quote_paths,
 )
@@ -39,7 +42,6 @@ PLAIN_ARGUMENTS = {
 }
 # Hydra's flags that take a value.
 VALUED_FLAGS = re.compile(r"--config-(dir|name|path)|--(cfg|package|info)|-(cd|cn|cp|c|p|i)")
-RECORDS = ".jobs"  # in a multirun's folder: a file for each job of the last command
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -50,6 +52,9 @@ def main(arguments: list[str] | None = None) -> None:
     ):
         command, arguments = "train", ["--help"]
     _start_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output on Windows has an encoding that lacks most of the world's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(200_000)  # else the imports' objects are searched for cycles again and again
     with _exiting_on_mistakes():
         require(
@@ -85,7 +90,7 @@ def _exiting_on_mistakes() -> Iterator[None]:
 
 
 class MultirunWatcher(Callback):
-    """Tells `main` where a multirun is written, so that it can sum the jobs up afterwards."""
+    """Checks and steers a multirun, and tells `main` its folder, to sum the jobs up afterwards."""
 
     folders: ClassVar[list[Path]] = []
 
@@ -99,8 +104,15 @@ class MultirunWatcher(Callback):
                 not any(key.startswith("hydra.run.dir=") for key in config.hydra.overrides.hydra),
                 "A sweep is written to hydra.sweep.dir, and not to hydra.run.dir.",
             )
-        shutil.rmtree(folder / RECORDS, ignore_errors=True)
+        multirun_files.remove_records(folder)
         self.folders[:] = [folder]
+        if "direction" in (sweeper := config.hydra.sweeper):
+            with read_write(sweeper):
+                sweeper.direction = "minimize" if lower_is_better(config.objective) else "maximize"
+
+    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        if "optuna" in config.hydra.sweeper._target_:
+            multirun_files.mask_search_results(self.folders[0])
 
 
 def _sort_arguments(
@@ -126,13 +138,17 @@ def _launch(command: str, arguments: list[str]) -> None:
         return _task(composed, command)
 
     MultirunWatcher.folders.clear()
-    with config_errors(), _for_hydra([f"tdt {command}", *arguments]):
-        hydra.main(str(CONFIGS), command, version_base="1.3")(task)()
-    if MultirunWatcher.folders:
-        from tdt_torch.commands.multirun import finish_multirun
+    try:
+        with config_errors(), _for_hydra([f"tdt {command}", *arguments]):
+            hydra.main(str(CONFIGS), command, version_base="1.3")(task)()
+        for folder in MultirunWatcher.folders:
+            from tdt_torch.commands.multirun import finish_multirun
 
-        folder = MultirunWatcher.folders.pop()
-        finish_multirun(folder, folder / RECORDS)
+            finish_multirun(folder)
+    finally:
+        for folder in MultirunWatcher.folders:
+            multirun_files.remove_hydras_copy(folder)
+            multirun_files.remove_records(folder)
 
 
 @contextmanager
@@ -177,18 +193,21 @@ def _task(composed: DictConfig, command: str) -> float | None:
         with _exiting_on_mistakes():  # here, or Hydra would first print the whole command
             return run(None)
 
-    from tdt_torch.commands.multirun import record_job, worst
-
+    multirun_files.remove_hydras_copy(Path(runtime.sweep.dir))  # A kill must not leave it there.
     job, objective = int(runtime.job.num), str(composed.objective)
     record = {"folder": str(folder), "overrides": overrides, "objective": objective}
     try:
         score = run(job)
         require(score is not None, f"objective={objective} cannot be measured on these sessions.")
     except Exception as error:
-        record["error"], score = _one_line(error), worst(objective)
+        # A sweeper that searches needs a score, and this one ranks below every other.
+        record["error"], score = (
+            _one_line(error),
+            math.inf if lower_is_better(objective) else -math.inf,
+        )
         unforeseen = not isinstance(error, InputError | OSError)
         log.error("Job %s failed: %s", job, record["error"], exc_info=unforeseen)
-    record_job(Path(runtime.sweep.dir) / RECORDS, job, cache=composed.cache, **record)
+    multirun_files.record_job(Path(runtime.sweep.dir), job, record | {"cache": composed.cache})
     return score
 
 

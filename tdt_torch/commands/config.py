@@ -63,6 +63,11 @@ class Config(Settings):
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
 
+def lower_is_better(objective: str) -> bool:
+    """Whether the best job is the one with the lowest value of this metric."""
+    return objective.endswith(("perplexity", "error", "window_diff"))
+
+
 def _schema() -> DictConfig:
     """OmegaConf makes a frozen dataclass read-only, which would refuse every override."""
     schema = OmegaConf.structured(Config)

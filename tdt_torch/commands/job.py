@@ -16,7 +16,7 @@ from tdt_torch.commands import stages
 from tdt_torch.commands.cache import cache_folder, cached, input_digest
 from tdt_torch.commands.config import Config, for_evaluation
 from tdt_torch.commands.processes import any_process, is_first, take_device
-from tdt_torch.commands.run_folder import claimed, finished_metrics
+from tdt_torch.commands.run_folder import claimed, earlier_model, finished_metrics
 from tdt_torch.compute.devices import choose_device
 from tdt_torch.errors import require
 from tdt_torch.evaluation.options import HoldoutOptions
@@ -36,6 +36,7 @@ from tdt_torch.transcripts.check import summary
 log = logging.getLogger(__name__)
 
 MULTIRUN_HOLDOUT = 0.2  # where a multirun's objective needs held-out sessions and none are set
+COMPARED_TABLES = ("topics.csv", "transitions.csv")  # A multirun compares these between seeds.
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,14 @@ class Job:
     config: Config
     folder: Path
     model: Model | None = None  # to evaluate; without one, the job trains
-    brief: bool = False  # a multirun's training job shares its corpus, and skips the report
     any_data: bool = False  # whether the transcripts may be other than the model's own
     held_out: dict[str, float] = field(default_factory=dict)  # scores that are known already
+    in_multirun: bool = False
+
+    @property
+    def brief(self) -> bool:
+        """Whether this is a multirun's training job, which shares its corpus and has no report."""
+        return self.in_multirun and not self.model
 
     @cached_property
     def inputs(self) -> str:
@@ -78,7 +84,7 @@ def run_job(
     holding_out = config.holdout.share or config.holdout.folds
     if number is not None and config.objective.startswith("heldout/") and not holding_out:
         config = replace(config, holdout=replace(config.holdout, share=MULTIRUN_HOLDOUT))
-    job = Job(config, folder, model, number is not None and not model, "data.path" in overridden)
+    job = Job(config, folder, model, "data.path" in overridden, in_multirun=number is not None)
     with take_device(config.device, number) as device:
         return _run(job, device)
 
@@ -110,7 +116,7 @@ def report_best(folder: Path, cache: str | None) -> None:
 def _run(job: Job, device: torch.device) -> dict[str, Any]:
     """Skip a finished job; else read its corpus, and take this process's part in the work."""
     finished = finished_metrics(job.folder, job.identity) if is_first() else None
-    if any_process(finished is not None, device):
+    if any_process(finished is not None):
         log.info("Already finished: %s", job.folder)
         return finished or {}
 
@@ -120,10 +126,10 @@ def _run(job: Job, device: torch.device) -> dict[str, Any]:
     checkpoints = cache / job.identity[:32]
     watch = Watch(config.progress and is_first(), None, checkpoints, config.checkpoint_seconds)
     if not is_first():
-        trained = any_process(False, device)
+        trained = any_process(False)
         stages.help_to_fit(corpus, config.settings, watch, trained)
         return {}
-    metrics = _write(job, corpus, watch, stopwatch, device)
+    metrics = _write(job, corpus, watch, stopwatch)
     shutil.rmtree(checkpoints, ignore_errors=True)
     return metrics
 
@@ -149,15 +155,12 @@ def _corpus(job: Job, cache: Path, stopwatch: Stopwatch) -> Corpus:
     return corpus
 
 
-def _write(
-    job: Job, corpus: Corpus, watch: Watch, stopwatch: Stopwatch, device: torch.device
-) -> dict[str, Any]:
+def _write(job: Job, corpus: Corpus, watch: Watch, stopwatch: Stopwatch) -> dict[str, Any]:
     """Hold the job's folder, and run the stages that an earlier attempt has not finished."""
     settings, model, folder = job.config.settings, job.model, job.folder
-    with claimed(folder, job.identity):
-        if not model and (folder / "model").exists():
-            model = load_model(folder)
-        any_process(model is not None, device)  # the other processes wait to hear this
+    with claimed(folder, job.identity, COMPARED_TABLES if job.in_multirun else ()):
+        model = model or earlier_model(folder)
+        any_process(model is not None)  # The other processes wait to hear whether to fit.
         model = model or stages.train_and_save(corpus, settings, watch, stopwatch, folder)
         held_out = job.held_out | stages.validate(corpus, settings, watch, stopwatch)
         return stages.report(model, corpus, settings, held_out, job.brief, stopwatch, folder)

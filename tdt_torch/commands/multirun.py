@@ -5,7 +5,6 @@ Users know a multirun as a Hydra sweep. In the code, a sweep is always one pass 
 
 import json
 import logging
-import math
 from itertools import combinations
 from pathlib import Path
 
@@ -13,37 +12,24 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from tdt_torch.atomic import atomically
-from tdt_torch.commands.job import report_best
+from tdt_torch.commands.config import lower_is_better
+from tdt_torch.commands.job import COMPARED_TABLES, report_best
+from tdt_torch.commands.multirun_files import UNSHARED_KEYS, job_records
 from tdt_torch.csv_files import write_csv
 from tdt_torch.errors import require
-from tdt_torch.pipeline.settings import PRIVATE_KEYS
 from tdt_torch.reporting.write import METRICS
 from tdt_torch.statistics.transitions import TRANSITION_COLUMNS
 
 log = logging.getLogger(__name__)
 
-LOWER_IS_BETTER = ("perplexity", "error", "window_diff")
 COMPARED_WORDS = 10
 TEXT_COLUMNS = dict.fromkeys(("topic", "word", *TRANSITION_COLUMNS), str)
 
 
-def worst(objective: str) -> float:
-    return math.inf if objective.endswith(LOWER_IS_BETTER) else -math.inf
-
-
-def record_job(records: Path, number: int, **record: object) -> None:
-    """What became of one job of this command. It can hold paths, so only the owner may read it."""
-    records.mkdir(mode=0o700, exist_ok=True)
-    with atomically(records / f"{number}.json") as draft:
-        draft.write_text(json.dumps({"job": number, "error": None} | record))
-
-
-def finish_multirun(folder: Path, records: Path) -> None:
-    """Write sweep.csv, stability.csv if seeds vary, and the best job's report."""
-    jobs = pd.DataFrame([json.loads(file.read_text()) for file in records.glob("*.json")])
+def finish_multirun(folder: Path) -> None:
+    """Sum up the multirun in `folder`: sweep.csv, stability.csv, and the best job's report."""
+    jobs = pd.DataFrame(job_records(folder))
     require(not jobs.empty, f"{folder}: no job of this sweep has ended.")
-    jobs = jobs.sort_values("job", ignore_index=True)
     done = [Path(path) for path in jobs["folder"][jobs["error"].isna()]]
     finished = jobs.index[jobs["error"].isna()]
     metrics = pd.DataFrame([json.loads((job / METRICS).read_text()) for job in done], finished)
@@ -51,12 +37,13 @@ def finish_multirun(folder: Path, records: Path) -> None:
     given = pd.DataFrame(jobs["overrides"].tolist())
     varied = given.loc[:, given.nunique(dropna=False) > 1]
     # Paths can name people, so the table numbers them.
-    private = varied.filter([*PRIVATE_KEYS, "run"])
+    private = varied.filter(UNSHARED_KEYS)
     varied = varied.assign(**{key: pd.factorize(column)[0] + 1 for key, column in private.items()})
     table = jobs[["job"]].assign(status=np.where(jobs["error"].isna(), "finished", "failed"))
     objective = _comparable(jobs["objective"][0], varied, metrics) if done else None
     if objective:
-        best = metrics[objective].idxmin() if worst(objective) > 0 else metrics[objective].idxmax()
+        scores = metrics[objective]
+        best = scores.idxmin() if lower_is_better(objective) else scores.idxmax()
         table.loc[best, "status"] = "best"
     table = table.join(varied).join(metrics.rename(columns={"device": "device_used"}))
     write_csv(table, folder / "sweep.csv")
@@ -75,8 +62,11 @@ def finish_multirun(folder: Path, records: Path) -> None:
         log.info("Best by %s: %s", objective, job := Path(jobs["folder"][best]))
         if (job / "model").exists():
             report_best(job, jobs["cache"].replace({np.nan: None})[best])
-    failed = jobs["job"][jobs["error"].notna()].astype(str)
-    require(failed.empty, f"These jobs failed, for the reasons above: {', '.join(failed)}.")
+    # The reasons are repeated, since a job on a cluster has logged its own somewhere else.
+    failed = {str(job.job): job.error for job in jobs.dropna(subset="error").itertuples()}
+    for number, reason in failed.items():
+        log.error("Job %s failed: %s", number, reason)
+    require(not failed, f"These jobs failed, for the reasons above: {', '.join(failed)}.")
 
 
 def _comparable(objective: str, varied: pd.DataFrame, metrics: pd.DataFrame) -> str | None:
@@ -120,7 +110,7 @@ def transition_agreement(first: pd.DataFrame, second: pd.DataFrame) -> dict[str,
 def _stability(jobs: list[Path], settings: pd.DataFrame, objective: pd.Series) -> pd.DataFrame:
     topics, transitions = (
         [pd.read_csv(job / name, keep_default_na=False, dtype=TEXT_COLUMNS) for job in jobs]
-        for name in ("topics.csv", "transitions.csv")
+        for name in COMPARED_TABLES
     )
     alike = pd.Series([repr(row) for row in settings.to_numpy().tolist()])
     rows = []

@@ -3,9 +3,15 @@
 In a lone process there is one shard, and these functions change nothing.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch.distributed as dist
 from torch import Tensor
+
+from tdt_torch.compute.devices import is_out_of_memory
+from tdt_torch.errors import require
 
 
 def num_shards() -> int:
@@ -28,3 +34,16 @@ def sum_over_shards(values: Tensor) -> Tensor:
     if num_shards() > 1:
         dist.all_reduce(values)
     return values
+
+
+@contextmanager
+def in_step() -> Iterator[None]:
+    """Enclose work that the processes do together, and which one of them cannot redo by itself."""
+    try:
+        yield
+    except RuntimeError as error:
+        require(
+            num_shards() == 1 or not is_out_of_memory(error),
+            "A GPU ran out of memory. Free it, give torchrun more GPUs, or use device=cpu.",
+        )
+        raise

@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from scipy.sparse import csr_array
 
-from tdt_torch.compute.devices import choose_device
+from tdt_torch.compute.devices import choose_device, on_cpu_if_card_is_full
 from tdt_torch.errors import require
 from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.coders import coder_agreement, headline
@@ -39,6 +39,7 @@ from tdt_torch.tracking.tracks import Tracks, discovered_topics
 from tdt_torch.transcripts.tables import Transcripts
 
 
+@on_cpu_if_card_is_full
 def analyse(
     model: Model,
     data: Transcripts | Corpus,
@@ -153,6 +154,7 @@ def topic_proportions(model: Model, dialogue: Dialogue, device: torch.device) ->
     )
 
 
+@on_cpu_if_card_is_full
 def assign_topics(
     model: Model, dialogue: Dialogue, settings: Settings, proportions: csr_array | None = None
 ) -> Tracks:

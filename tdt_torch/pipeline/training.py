@@ -4,8 +4,9 @@ import logging
 from dataclasses import replace
 
 import numpy as np
+from torch import Tensor
 
-from tdt_torch.compute.devices import choose_device
+from tdt_torch.compute.devices import choose_device, on_cpu_if_card_is_full
 from tdt_torch.errors import require
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.preparation import prepare
@@ -16,7 +17,7 @@ from tdt_torch.plda.topics import Topics
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
 from tdt_torch.tracking.dialogue import Dialogue
-from tdt_torch.tracking.tracker import fit_tracker
+from tdt_torch.tracking.tracker import Tracker, fit_tracker
 from tdt_torch.transcripts.tables import Transcripts
 
 log = logging.getLogger(__name__)
@@ -40,8 +41,7 @@ def train(
     dialogue, tracker = Dialogue.of(corpus, topics), None
     if settings.tracking.method == "chain":
         with stopwatch("track"):
-            device = choose_device(settings.device)
-            tracker = fit_tracker(dialogue, topics, fitted.word_topic, settings.tracking, device)
+            tracker = _tracker(dialogue, topics, fitted.word_topic, settings)
     return Model(
         settings,
         corpus.vocabulary,
@@ -66,6 +66,7 @@ def prepared(data: Transcripts | Corpus, settings: Settings) -> tuple[Corpus, Se
     return data, actual
 
 
+@on_cpu_if_card_is_full
 def fit_topics(corpus: Corpus, settings: Settings, watch: Watch) -> tuple[Topics, Fit]:
     """Fit PLDA alone, and return its topics with their word counts.
 
@@ -88,3 +89,9 @@ def fit_topics(corpus: Corpus, settings: Settings, watch: Watch) -> tuple[Topics
     )
     documents, device = documents.select(np.flatnonzero(usable)), choose_device(settings.device)
     return topics, fit(documents, len(topics), options, settings.seed, device, watch)
+
+
+@on_cpu_if_card_is_full
+def _tracker(dialogue: Dialogue, topics: Topics, word_topic: Tensor, settings: Settings) -> Tracker:
+    device = choose_device(settings.device)
+    return fit_tracker(dialogue, topics, word_topic, settings.tracking, device)

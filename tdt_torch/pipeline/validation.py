@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tdt_torch.compute.devices import choose_device
+from tdt_torch.compute.devices import choose_device, on_cpu_if_card_is_full
 from tdt_torch.errors import require
 from tdt_torch.evaluation.heldout import completion_likelihood
 from tdt_torch.pipeline.analysis import assign_topics, held_out_sessions
+from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.pipeline.training import prepared, train
 from tdt_torch.plda.fit import UNWATCHED, Watch
@@ -39,11 +40,7 @@ def cross_validate(
         model = train(training, settings, watch=watch, stopwatch=stopwatch)
         with stopwatch("track"):
             new = Dialogue.of(testing, model.topics)
-            word_topic = model.word_topic.to(choose_device(settings.device))
-            phi = word_given_topic(word_topic, settings.model.eta)
-            likelihood += completion_likelihood(
-                new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha
-            )
+            likelihood += _likelihood(model, new, settings)
             if model.topics.labels:
                 unlabelled = replace(new, label_slots=new.label_slots[:, :0])
                 found = assign_topics(model, unlabelled, settings).session_shares.toarray()
@@ -64,6 +61,14 @@ def divide(corpus: Corpus, held: np.ndarray) -> tuple[Corpus, Corpus]:
     # A word that only the held-out sessions have is as unknown as any other new word.
     seen = np.unique(corpus.bags[~held[corpus.transcripts.turns["session"]]].indices)
     return corpus.part(~held, seen), corpus.part(held, seen)
+
+
+@on_cpu_if_card_is_full
+def _likelihood(model: Model, new: Dialogue, settings: Settings) -> tuple[float, float]:
+    phi = word_given_topic(model.word_topic.to(choose_device(settings.device)), settings.model.eta)
+    return completion_likelihood(
+        new.bags, new.sessions, new.label_slots, model.topics, phi, settings.model.alpha
+    )
 
 
 def _label_auc(shares: pd.DataFrame, label_sets: pd.Series, min_sessions: int) -> dict[str, float]:

@@ -10,6 +10,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from tdt_torch.compute.lanes import ONE_LANE, Lanes, lanes_for
+from tdt_torch.compute.shards import in_step
 from tdt_torch.plda.checkpoint import Checkpoint
 from tdt_torch.plda.layout import Documents, Tuning, pack, plan_blocks, tuning_for
 from tdt_torch.plda.memory import check_memory, place
@@ -56,7 +57,7 @@ def fit(
     may_group = not options.exact and documents.bags.nnz >= MIN_ENTRIES_TO_GROUP
     shard, tuning = documents.shard(), tuning_for(device)
     check_memory(shard, num_topics, device)
-    with lanes_for(device, int(shard.cells.sum())) as lanes:
+    with in_step(), lanes_for(device, int(shard.cells.sum())) as lanes:
         sweeper = start(shard, num_topics, options, seed, device, tuning, lanes, may_group)
         changes: list[float] = []
         checkpoint = None

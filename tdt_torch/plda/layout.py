@@ -177,5 +177,5 @@ def pack(
         words=words.long(),
         counts=counts,
         per_token=1 / counts.clamp(min=1),
-        shares=torch.empty(width, *entries.shape, dtype=dtype, device="meta"),
+        shares=torch.zeros((), dtype=dtype).expand(width, *entries.shape),
     )

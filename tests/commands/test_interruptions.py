@@ -63,13 +63,19 @@ def test_a_stopped_run_goes_on_to_the_same_files(
 def test_two_runs_cannot_write_in_one_folder_at_once(refused, tmp_path):
     with claimed(tmp_path / "run", "the first"):
         assert "another run is writing here" in refused("train", "hydra.run.dir=run")
+        (tmp_path / "run/metrics.json").write_text("{}")  # The first run finishes.
 
 
 def test_two_processes_under_torchrun_give_one_processs_result(tmp_path):
     settings = ["model.sweeps=12", "holdout.share=0.2", "device=cpu"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     torchrun += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    subprocess.run([*torchrun, ROOT / "train.py", *settings], cwd=tmp_path, check=True, timeout=120)
+    # Each process fails unless the run is whole by the time that its command returns.
+    (tmp_path / "outlast.py").write_text(
+        f"import glob, runpy; runpy.run_path({str(ROOT / 'train.py')!r}, run_name='__main__')\n"
+        "assert glob.glob('runs/*/metrics.json')"
+    )
+    subprocess.run([*torchrun, "outlast.py", *settings], cwd=tmp_path, check=True, timeout=120)
     (shared,) = (tmp_path / "runs").iterdir()
     alone = run("train", tmp_path / "alone", *settings)
     np.testing.assert_allclose(*(tdt.load_model(f).word_topic for f in (shared, alone)), atol=1e-3)

@@ -15,6 +15,7 @@ from tdt_torch.commands.cache import cache_folder, cached, input_digest
 from tdt_torch.commands.cli import main
 from tdt_torch.commands.multirun import topic_agreement, transition_agreement
 from tests.conftest import ROOT, metrics, rows, run
+from tests.simulation import simulate
 
 GRID = ["model.latent_topics=2,8", "seed=0,1"]
 
@@ -45,11 +46,19 @@ def sweep(folder, *arguments):
     ]
 
 
+def files_that_hold(text, folder):
+    """The files outside the models' folders in which the text stands."""
+    files = (file for file in folder.rglob("*") if file.is_file() and file.parent.name != "model")
+    return [file for file in files if text.encode() in file.read_bytes()]
+
+
 def test_a_sweep_preprocesses_once_names_its_best_and_skips_finished_jobs(tmp_path, calls):
     main(sweep(tmp_path, *GRID))
     out = tmp_path / "out"
     assert calls == ["prepare"] + ["train"] * 4
     assert (tmp_path / "tdt_torch-cache").stat().st_mode & 0o077 == 0
+
+    assert not files_that_hold(str(tmp_path), out)
 
     table = pd.read_csv(out / "sweep.csv")
     assert table[["model.latent_topics", "seed"]].to_numpy().tolist() == [
@@ -182,7 +191,6 @@ def test_agreement_between_seeds_small_enough_to_check_by_eye():
             "hydra.launcher.cpus_per_task=1",
             "seed=0,1",
         ],
-        ["sweep=optuna", "hydra.sweeper.n_trials=2"],
     ],
     ids=lambda arguments: arguments[0],
 )
@@ -191,6 +199,21 @@ def test_each_example_sweep_runs(arguments, tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, timeout=180)
     table = pd.read_csv(tmp_path / "out/sweep.csv")
     assert sorted(table["status"]) == ["best", "finished"]
-    if "sweep=optuna" in arguments:
-        found = yaml.safe_load((tmp_path / "out/optimization_results.yaml").read_text())
-        assert found["best_value"] == pytest.approx(table["heldout/perplexity"].min())
+    assert not files_that_hold(str(tmp_path), tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("objective", "best"), [("coherence/c_npmi", max), ("heldout/perplexity", min)]
+)
+def test_a_search_follows_its_objective_and_ranks_a_failed_job_last(objective, best, tmp_path):
+    for name in ("Zorvane.csv", "Zorvane_again.csv"):
+        simulate(0, sessions=6, turns=12).to_csv(tmp_path / name, index=False)
+    paths = f"data.path={tmp_path}/Zorvane.csv,{tmp_path}/Zorvane_again.csv"
+    search = "sweep=optuna", "hydra.sweeper.n_trials=4", "model.sweeps=3,0,9", paths
+    with pytest.raises(SystemExit):
+        main(sweep(tmp_path, *search, "hydra.sweeper.direction=minimize", f"objective={objective}"))
+    table = pd.read_csv(tmp_path / "out/sweep.csv")
+    assert set(table["status"]) == {"best", "finished", "failed"}
+    found = yaml.safe_load((tmp_path / "out/optimization_results.yaml").read_text())
+    assert found["best_value"] == pytest.approx(best(table[objective].dropna()))
+    assert not files_that_hold("Zorvane", tmp_path / "out")

@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 import socket
@@ -33,7 +34,7 @@ def recount(folder):
     }
 
 
-def contents(folder, skipped=("tensorboard", "metrics.json", ".run", ".lock")):
+def contents(folder, skipped=("tensorboard", "metrics.json", ".run", ".lock", ".finished")):
     files = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
     return {file: (folder / file).read_bytes() for file in files if file.parts[0] not in skipped}
 
@@ -239,9 +240,7 @@ def test_a_mistake_in_the_settings_gets_one_line_and_writes_nothing(
     arguments, message, refused, tmp_path
 ):
     assert message in refused("train", *arguments)
-    assert not [
-        file for file in tmp_path.rglob("*") if file.is_file() and file.name != "multirun.yaml"
-    ]
+    assert not [file for file in tmp_path.rglob("*") if file.is_file()]
 
 
 @pytest.mark.parametrize(
@@ -306,6 +305,14 @@ def test_check_reports_without_training(capsys, refused, tmp_path):
     (tmp_path / "one.txt").write_text("Ann: Hello.\nBea: Hi.\nAnn: So.\nBea: Yes.\n")
     assert "roles.csv" in refused("check", "one.txt")
     assert [row["speaker"] for row in rows(tmp_path / "roles.csv")] == ["Ann", "Bea"]
+
+
+def test_check_prints_any_name_whatever_the_outputs_encoding(tmp_path, monkeypatch):
+    turns = simulate(0, sessions=2, turns=6).assign(labels="Łukasz 睡眠")
+    turns.to_csv(tmp_path / "talk.csv", index=False)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    main(["check", str(tmp_path / "talk.csv")])
+    assert rb"\u0141ukasz" in sys.stdout.buffer.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The GPU's code paths: on a mock everywhere, and on CUDA where there is one."""
 
+import logging
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ import torch
 
 import tdt_torch as tdt
 from tdt_torch.commands import processes
+from tdt_torch.compute import shards
 from tdt_torch.plda import fit, memory
 from tests.conftest import needs_cuda
 from tests.mock_gpu import GPU, Graph, mock_gpu
@@ -125,6 +127,59 @@ def test_processes_that_would_share_a_gpu_are_refused(name, number, monkeypatch)
         monkeypatch.setenv(key, str(number))
     monkeypatch.setattr(processes, "choose_device", lambda name: torch.device("cuda", 0))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
     with pytest.raises(tdt.InputError, match="a GPU of its own"), processes.take_device(name, None):
         pass
+
+
+def test_a_card_without_kernels_is_passed_over_or_refused(transcripts, caplog, monkeypatch):
+    def no_kernels(card):
+        raise RuntimeError("CUDA error: no kernel image is available\nMore advice.")
+
+    monkeypatch.setattr(logging.getLogger("tdt_torch"), "handlers", [caplog.handler])
+    monkeypatch.setattr(logging.getLogger("tdt_torch"), "propagate", False)
+    settings = tdt.load_settings("model.sweeps=2")
+    with mock_gpu(no_kernels):
+        results = tdt.analyse(tdt.train(transcripts, settings), transcripts, resample=False)
+        with pytest.raises(tdt.InputError, match="cannot use that GPU"):
+            tdt.train(transcripts, replace(settings, device="cuda"))
+    assert results.metrics["device"] == "cpu"
+    assert caplog.text.count("no kernel image is available), so device=auto uses the CPU") == 1
+
+
+def full_after(operations):
+    def fault(card):
+        if card.calls.total() > operations:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    return fault
+
+
+def test_a_card_that_fills_up_in_any_stage_gives_way_to_the_cpu(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tdt_torch"), "handlers", [caplog.handler])
+    transcripts = tdt.read_transcripts(simulate(0, sessions=10, turns=8, signal=0.8))
+    quick = "model.sweeps=3", "model.latent_topics=2", "tracking.rounds=1", "holdout.share=0.2"
+    settings = tdt.load_settings(*quick)
+    model = tdt.train(transcripts, settings)
+    stages = [
+        lambda: tdt.train(transcripts, settings).word_topic.numpy(),
+        lambda: tdt.analyse(model, transcripts).turns["probability"].to_numpy(),
+        lambda: list(tdt.cross_validate(transcripts, settings).values()),
+    ]
+    for stage in stages:
+        expected = stage()
+        with mock_gpu() as card:
+            stage()
+        # The card fills up at the start, at the end, and at points between.
+        for operations in np.geomspace(10, card.calls.total() - 1, 4).round():
+            caplog.clear()
+            with mock_gpu(full_after(operations)):
+                np.testing.assert_allclose(stage(), expected, rtol=0.01, atol=0.01)
+            assert "starts again on the CPU" in caplog.text
+
+
+def test_a_full_card_gets_one_line_if_it_was_named_or_shares_a_fit(transcripts, monkeypatch):
+    with mock_gpu(full_after(20)), pytest.raises(tdt.InputError, match="cuda ran out of memory"):
+        tdt.train(transcripts, tdt.load_settings("device=cuda"))
+    monkeypatch.setattr(shards, "num_shards", lambda: 2)
+    with mock_gpu(full_after(8)), pytest.raises(tdt.InputError, match="give torchrun more GPUs"):
+        tdt.train(transcripts)
