@@ -194,7 +194,8 @@ def _turns(readings: list[Reading]) -> pd.DataFrame:
     turn = np.arange(len(row)) - np.searchsorted(session, session) + 1
     return pd.DataFrame(
         {"session": session, "turn": turn, "role": UNKNOWN, "speaker": 1, **columns, "row": row}
-        | {"name": name, "stated": np.concatenate(stated)[row]}
+        | {"name": pd.Series(name, dtype=object)}
+        | {"stated": pd.Series(np.concatenate(stated)[row], dtype=object)}
     )
 
 

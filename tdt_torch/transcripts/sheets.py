@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +37,16 @@ class Sheet:
     name: str = ""  # in a workbook
     unit: str = "row"
     blanked: tuple[str, ...] = ()  # the place of each cell that held an error such as `#N/A`
+    _tidied: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def cells(self, what: str) -> np.ndarray:
         """The tidied column that holds `what`; empty cells if there is none."""
         column = self.header.find(what)
         if column is None:
             return np.full(len(self.rows), "", dtype=object)
-        return each(self.columns[column], tidy)
+        if column not in self._tidied:
+            self._tidied[column] = each(self.columns[column], tidy)
+        return self._tidied[column]
 
     def place(self, index: int) -> str:
         """How a message names the row at `index`."""

@@ -57,7 +57,18 @@ class Header:
 
 def colon_header(text: str) -> Header | None:
     """The line read as `NAME: speech`, which is by far the commonest style; None if it is not."""
+    label, _, speech = text.partition(": ")
+    if speech[:1].isalpha() and len(label) < 40 and (name := _plain_name(label)):
+        return Header(COLON, name, math.nan, speech)
     return _read(COLON, *_after_lead(text))
+
+
+@lru_cache(maxsize=4096)
+def _plain_name(label: str) -> str:
+    """The name, if the label is nothing more. Remembering this spares most lines the grammar."""
+    header = _read(COLON, *_after_lead(f"{label}: x"))
+    is_plain = header and header.style == COLON and header.name == label and header.speech == "x"
+    return label if is_plain else ""
 
 
 def other_headers(text: str) -> Iterator[Header]:

@@ -8,7 +8,7 @@ line that could go either way is read as speech and reported.
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from tdt_torch.transcripts.formats import names
@@ -85,10 +85,9 @@ class _Layout:
         self.main = self._main_speakers()
         usual = [i for i, header in self.headers.items() if header.name in self.main]
         usual = usual or [i for i, h in self.headers.items() if names.looks_like_name(h.name)]
-        enough = max(1, _MOST * len(usual))
-        self.own_line = style == ALONE or sum(not self.headers[i].speech for i in usual) >= enough
-        self.timed = sum(map(self._has_time, usual)) >= enough
-        self.wide = style == ALONE and sum(map(self._is_wide, usual)) >= enough
+        self.own_line = style == ALONE or _is_habit(lambda i: not self.headers[i].speech, usual)
+        self.timed = _is_habit(self._has_time, usual)
+        self.wide = style == ALONE and _is_habit(self._is_wide, usual)
         if self.own_line and usual:
             self.headers = {
                 i: header
@@ -230,6 +229,12 @@ class _Layout:
         before, after = self.headers.get(i - 1), self.headers.get(i + 1)
         # Lines wrap only when they are full, and speakers take turns.
         return bool(before and (len(above) < 25 or (after and after.name == before.name)))
+
+
+def _is_habit(holds: Callable[[int], bool], positions: list[int]) -> bool:
+    """Whether something holds of most of these lines, judged by some twenty across the file."""
+    sample = positions[:: len(positions) // 20 | 1]  # An odd step meets both speakers.
+    return sum(map(holds, sample)) >= max(1, _MOST * len(sample))
 
 
 def _is_sentence(speech: str) -> bool:

@@ -53,10 +53,9 @@ def read(sheet: Sheet) -> Reading:
     sheet, speaker, text = sheet.take(keep), speaker[keep], text[keep]
     session, kept = pd.factorize(session[keep])
 
-    start = each(sheet.cells("start"), seconds, float)
-    start /= units_per_second(each(sheet.cells("end")[:99], seconds, float) - start[:99], text[:99])
+    start, unread = _starts(sheet, text)
     for reason, rows in {
-        "start times that could not be read": np.isnan(start) & (sheet.cells("start") != ""),
+        "start times that could not be read": unread,
         "rows whose labels differ within a session (kept, all)": _varying_labels(sheet, session),
     }.items():
         left_out[reason] = int(rows.sum())
@@ -116,6 +115,17 @@ def _is_someone(speaker: str) -> bool:
     return fold(speaker) not in ("", "total")
 
 
+def _starts(sheet: Sheet, text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each turn's start in seconds, and whether its cell holds something that is no time."""
+    if not sheet.header.has("start"):
+        return np.full(len(text), np.nan), np.zeros(len(text), dtype=bool)
+    start = each(sheet.cells("start"), seconds, float)
+    some = sheet.take(np.arange(len(text)) < 100)
+    lengths = each(some.cells("end"), seconds, float) - start[:100]
+    unread = np.isnan(start) & (sheet.cells("start") != "")
+    return start / units_per_second(lengths, text[:100]), unread
+
+
 def _stated_roles(sheet: Sheet) -> np.ndarray | None:
     """A `role` column beside the speakers' names saves the user a roles table."""
     if sheet.header.find("role") in (None, sheet.header.find("speaker")):
@@ -129,15 +139,17 @@ def _varying_labels(sheet: Sheet, session: np.ndarray) -> np.ndarray:
     Raises unless the column is surely meant as labels, since it may hold each turn's topic.
     """
     header, varying = sheet.header, np.zeros(len(session), dtype=bool)
+    firsts = np.unique(session, return_index=True)[1]
     for column in header.matches("labels"):
-        codes, cells = pd.factorize(sheet.columns[column])
+        written = sheet.columns[column]
+        if header.chosen("labels") or (written == written[firsts][session]).all():
+            continue
+        codes, cells = pd.factorize(written)
         sets = [frozenset(map(fold_label, split_labels(cell, header.options))) for cell in cells]
         rows = np.flatnonzero(np.array([bool(labels) for labels in sets])[codes])
         which = pd.Series(pd.factorize(pd.Series(sets))[0][codes[rows]])
         varying[rows] |= (which != which.groupby(session[rows]).transform("first")).to_numpy()
         name = header.names[column]
-        if header.chosen("labels"):
-            return np.zeros_like(varying)
         if "labels" not in fold(name):
             sheet.forbid(
                 varying,

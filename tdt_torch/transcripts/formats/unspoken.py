@@ -91,11 +91,13 @@ def _end_of_form(lines: list[Line], found: SpeakerLines, colons: Headers, top: i
     def words_of(i: int, header: Header) -> str:
         return header.speech or "".join(line.text for line in lines[i + 1 : i + 2])
 
-    turns = list(islice(found.headers.items(), 60))
+    turns = list(islice(found.headers.items(), 24))
     uses = Counter(header.name for _, header in turns)
     speakers = {name for name in found.main if uses[name] > 1}
     speakers = speakers if len(speakers) > 1 else set(found.main)
-    punctuated = 2 * sum(bool(_PUNCTUATED.search(words_of(*turn))) for turn in turns) >= len(turns)
+    punctuated = 2 * sum(bool(_PUNCTUATED.search(words_of(*turn)[-9:])) for turn in turns) >= len(
+        turns
+    )
     end, named = top, 0
     for i in range(top, min(len(lines), top + 60)):
         header = found.headers.get(i) or colons.get(i)
