@@ -34,7 +34,7 @@ def refuse_speech_as_speaker(reading: Reading, known: Mapping[str, bool]) -> Non
         len(text) < 40 and (uses.get(text, 0) > 1 or _is_role_word(text)) for text in rows["text"]
     ]
     swapped = pd.Series(named, rows.index).groupby(rows["speaker"]).transform("all")
-    sentences = [name for name in strangers if _SENTENCE.match(re.sub(r"\(.*?\)", "()", name))]
+    sentences = [name for name in strangers if _is_sentence(name, uses[name])]
     wrong = swapped | rows["speaker"].isin(sentences)
     # People say many different things, and few people say them.
     wrong |= len(strangers) > max(5, 2 * rows["text"].nunique())
@@ -44,6 +44,12 @@ def refuse_speech_as_speaker(reading: Reading, known: Mapping[str, bool]) -> Non
             "like speech. Check that the speaker and the text are not swapped or shifted. If it "
             "is a name, give it a role in data.roles."
         )
+
+
+def _is_sentence(speaker: str, uses: int) -> bool:
+    speaker = re.sub(r"\(.*?\)", "()", speaker)
+    # A long display name, with a job and a clinic in it, recurs and has its words' capitals.
+    return bool(_SENTENCE.match(speaker)) and not (uses > 2 and speaker.istitle())
 
 
 def _is_someone(speaker: str, known: Mapping[str, bool]) -> bool:

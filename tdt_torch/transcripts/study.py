@@ -10,17 +10,7 @@ from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening, sheets
 from tdt_torch.transcripts.columns import ANALYSIS_TABLES
 from tdt_torch.transcripts.file_turns import Reading, Session
-from tdt_torch.transcripts.formats import (
-    alexander_street,
-    captions,
-    documents,
-    json_files,
-    talkbank,
-    turn_table,
-    typed,
-)
-from tdt_torch.transcripts.formats.lines import split_lines
-from tdt_torch.transcripts.formats.speaker_lines import Known
+from tdt_torch.transcripts.formats import documents, json_files, turn_table
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.roles import SPEECH, GivenRole, read_roles
 from tdt_torch.transcripts.session_tables import read_session_table
@@ -42,7 +32,7 @@ class Study:
     readings: dict[Path, list[Reading]] = field(default_factory=dict)
     session_tables: dict[str, list[Session]] = field(default_factory=dict)  # by source
     roles: list[GivenRole] = field(default_factory=list)
-    known: dict[str, bool] = field(default_factory=dict)  # see Known
+    known: dict[str, bool] = field(default_factory=dict)  # see speaker_lines.Known
     skipped: dict[Path, str] = field(default_factory=dict)  # with the reason
     settings_met: frozenset[str] = frozenset()  # by the session tables
     blanked: list[str] = field(default_factory=list)  # see Sheet.blanked
@@ -155,15 +145,18 @@ def _table_in(text: str, source: str, options: DataOptions) -> Sheet | None:
     return sheets.from_text(text, source, options, separators, sure=True)
 
 
-def _read_lines(text: str, source: str, ending: str, known: Known) -> Reading:
+def _read_lines(text: str, source: str, ending: str, known: dict[str, bool]) -> Reading:
+    # Their patterns are slow to compile, and a study of tables needs none of them.
+    from tdt_torch.transcripts.formats import alexander_street, captions, lines, talkbank, typed
+
     if ending == ".txt" and alexander_street.is_html(text):
         return typed.read(alexander_street.paragraphs(text), source, known)
-    lines = split_lines(text)
-    if ending == ".cha" or talkbank.is_chat(lines):
-        return talkbank.read(lines, source)
-    if ending in (".vtt", ".srt") or captions.are_captions(lines):
-        return captions.read(lines, source, known)
-    return typed.read(lines, source, known)
+    found = lines.split_lines(text)
+    if ending == ".cha" or talkbank.is_chat(found):
+        return talkbank.read(found, source)
+    if ending in (".vtt", ".srt") or captions.are_captions(found):
+        return captions.read(found, source, known)
+    return typed.read(found, source, known)
 
 
 def _add_sheets(study: Study, path: Path, found: list[Sheet | None]) -> None:

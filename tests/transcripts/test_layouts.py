@@ -21,6 +21,13 @@ LAYOUTS = [
     "{who} - {text}\n",
     "{who}; {text}",
     "{who} | {text}",
+    "{who} -> {text}",
+    "{who}--{text}",
+    "*{who}:* {text}",
+    "L{n} {who}: {text}",
+    "[{t} {who}] {text}",
+    "{who} #{t}-0#: {text}",
+    "{who} at {m}\n{text}",
     "{who}    {text}",
     "[{who}] {text}",
     "<{who}> {text}",
@@ -73,6 +80,8 @@ ENDINGS = [
     "[END OF RECORDING]\nQuill Typing, Leeds",
     "Summary\nThe client skipped a choir.\nAction items\n{who}: Ring the choir.",
     "Transcriber: Ada Quill\nDuration: 41 minutes",
+    "Made with Quillwriter",
+    "Einde gesprek",
 ]
 
 
@@ -132,6 +141,10 @@ def test_what_stands_around_the_talk_is_left_out(tmp_path, layout):
         "Night Porter joined the meeting",
         "10:05 AM Night Porter has left the meeting.",
         "[Night Porter joined]",
+        "Night Porter has joined.",
+        "Night Porter ist der Besprechung beigetreten",
+        "PART 1 OF 4 ENDS [00:05:00]",
+        "Time: 00:05:00",
         "System: Recording started",
         "Client stopped transcription",
         "00:05:00",
@@ -192,6 +205,39 @@ def test_a_line_that_may_be_a_header_is_reported(tmp_path, layout, line):
 def test_names_that_count_the_turns(tmp_path, form):
     text = "".join(f"{form.format(w, i + 1)}{s}\n" for i, (w, s) in enumerate(talk("TC")))
     assert read(tmp_path, text) == (talk("TC"), [])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["2", "07", "(555) 010-2233", '"Jo"', "Jo [guest]", "Jo's iPhone", "Jo Aske (Leeds Choi"],
+        "Jon Aske (he/him) - Leeds Community Choir Tenor Section",
+    ],
+)
+@pytest.mark.parametrize(
+    "layout", ["{who}: {text}", "{who}  {m}\n{text}\n", "{who} ({t}):\n{text}"]
+)
+def test_display_names(tmp_path, layout, name):
+    for other in ("1", "Mira Holt"):
+        assert read(tmp_path, write(layout, talk((other, name)))) == (talk((other, name)), [])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Client: aged 45\nTherapist: trainee, second year\nSession: 4\n",
+        "Name: Jon Aske\nDOB: 1/2/1980\nRisk: None was found.\n",
+        "Quick recap\nThey spoke of a choir.\nNext steps\nJon: Ring the choir.\n",
+    ],
+)
+def test_forms_and_tasks_above_the_talk(tmp_path, form):
+    assert read(tmp_path, f"{form}\n{write('{who}: {text}', talk())}")[0] == talk()
+
+
+def test_an_unknown_closing_line_is_told_by_the_gap_above_it(tmp_path):
+    text = write("{who}: {text}", talk())
+    assert read(tmp_path, f"{text}\nQuill Typing, Leeds")[0] == talk()
+    assert read(tmp_path, f"{text}\nShe hated my voice.")[0][-1][1].endswith("my voice.")
 
 
 def test_short_answers_under_a_name_are_no_speakers(tmp_path):

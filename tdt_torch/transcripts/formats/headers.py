@@ -8,41 +8,50 @@ the possible readings of a line, and `speaker_lines` chooses among them.
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from tdt_torch.transcripts.formats.lines import BARE_TIME, SURE_TIME, TIME, time_in
+from tdt_torch.transcripts.formats.names import is_balanced
 from tdt_torch.transcripts.spelling import DURATION
 
 COLON, ALONE, BRACKETS = "colon", "alone", "brackets"
 
 _LABEL = r"(?P<label>(?:[^:：\t]|(?<=\d):(?=\d)){1,100}?)"
 # Among styles that fit a file equally well, the first wins.
-_STYLES = {
+_SEPARATED = {
     # This is neither the colon of `10:30` nor that of `https://`.
-    COLON: r"(?P<label>[^:：\t]{1,90}+(?:(?<=\d):\d[^:：\t]{0,30}+){0,6}+)(?:[:：](?!//\S)|\t)",
-    ALONE: r"(?P<label>(?:[^:：]|(?<=\d):(?=\d)){1,100}+)$",
+    COLON: r"(?P<label>[^:：\t]{1,90}+(?:(?<=\d):\d[^:：\t]{0,30}+){0,6}+)"
+    r"(?:[:：](?!//\S)(?:-(?= ))?|\t)",
+    ALONE: r"(?=.{1,100}+$(?<![?!,。？])(?<![a-z]{2}\.))(?P<label>(?:[^:：]++|(?<=\d):(?=\d))++)$",
     "time": rf"(?P<label>[^:：\t]{{1,70}}?(?:\s?{SURE_TIME}|\s\s{BARE_TIME}))(?![\d:])",
     BRACKETS: r"[\[(<{【（](?P<label>[^\[\]<>{}【】]{1,70}?)[\])>}】）](?!\))[:：]?",
-    "dash": rf"{_LABEL}(?:\s?[–—―]|\s--?)",
+    "dash": rf"{_LABEL}(?:\s?[–—―→»]|\s--?>?|--)",
     "hyphen": rf"{_LABEL}(?<!-)-\s",
-    "sign": rf"{_LABEL}(?:\s[=|/]|[;>](?=\s)|(?<=^[A-Z])[.)](?=\s)|(?=「))",
+    "sign": rf"{_LABEL}(?:\s[=|/]|(?:;|>>?)(?=\s)|(?=「))",
+    "stop": r"(?P<label>[A-Z]|(?i:therapist|counsell?or|client|patient|interviewe[re]))[.)]\s",
     "gap": rf"{_LABEL}(?:\s\s|\u3000)",
     "capitals": r"(?P<label>Speaker \d+|[A-Z][A-Z\d_]{1,20}(?: [A-Z\d]{2,20}| \d){0,2})\.?\s",
 }
-_PATTERNS = {style: re.compile(pattern) for style, pattern in _STYLES.items()}
+_PATTERNS = {style: re.compile(pattern) for style, pattern in _SEPARATED.items()}
+OTHER_STYLES = [style for style in _PATTERNS if style != COLON]
+_NUMBER = r"[\[(]?\d{1,5}[.)\]]?\s++"
+# A number is a name where only a time or more digits follow it, as in `1234 (0:05):`.
+_TURN_NUMBER = rf"{_NUMBER}(?!(?>{TIME})(?::|$)|[\d -]+(?::\s|$|\s+{TIME}))"
+_NUMBER_FIRST = re.compile(_NUMBER)
 _LEAD = re.compile(
-    rf"(?P<bullet>[-–•●*](?=\s))?[\s>#|*_]{{0,9}}(?:[\[(]?\d{{1,5}}[.)\]]?\s+(?=\S))??"
-    rf"(?:(?P<time>{TIME})[\s:|*•–-]{{0,9}}|(?![\[(]?\d{{1,5}}[.)\]]?\s+\S))"
+    rf"(?P<bullet>[-–•●*](?=\s))?[\s>#|*_]{{0,9}}(?:{_TURN_NUMBER})?"
+    rf"(?:(?P<time>{TIME})[\s:|*•–-]{{0,9}})?"
 )
 _NAME_AND_TIME = re.compile(
-    rf"(?P<name>.*?)(?:[\s,|•·*–-]{{0,20}}(?P<time>{SURE_TIME}|(?<![\w:])(?:{TIME}|{DURATION})))?"
+    rf"(?:(?P<before>{BARE_TIME}) )?(?P<name>.*?)"
+    rf"(?:(?: at |[\s,|•·*@–-]{{0,20}})(?P<time>{SURE_TIME}|(?<![\w:])(?:{TIME}|{DURATION})))?"
     r"[\s*_]*"
 )
 _TIME_FIRST = re.compile(
     rf"[\s*_]*(?:(?P<time>(?>{SURE_TIME}|{BARE_TIME}(?=\t)))(?:\s*[:|–-]?\s+|(?<=\W)|$))?"
 )
+_EMPHASIS_END = re.compile(r"^(?:\*\*\s*|[*_]\s+)")
 _BRACKETED = re.compile(r"[\[【<(](.*)[\]】>)]")
 _PUNCTUATED = re.compile(r".*(?:[?!…,;。？！，、]|\w{3}\.|[a-z]{2}\.)[\"”’]?")
 
@@ -57,24 +66,27 @@ class Header:
 
 def colon_header(text: str) -> Header | None:
     """The line read as `NAME: speech`, which is by far the commonest style; None if it is not."""
+    if ":" not in text and "\t" not in text and "：" not in text:
+        return None
     label, _, speech = text.partition(": ")
-    if speech[:1].isalpha() and len(label) < 40 and (name := _plain_name(label)):
-        return Header(COLON, name, math.nan, speech)
+    if speech[:1].isalpha() and len(label) < 60 and (header := _colon_label(label)):
+        return Header(header.style, header.name, header.start, speech)
     return _read(COLON, *_after_lead(text))
 
 
-@lru_cache(maxsize=4096)
-def _plain_name(label: str) -> str:
-    """The name, if the label is nothing more. Remembering this spares most lines the grammar."""
+@lru_cache(maxsize=16384)
+def _colon_label(label: str) -> Header | None:
+    """The header, if it is the whole label. Remembering this spares most lines the grammar."""
     header = _read(COLON, *_after_lead(f"{label}: x"))
-    is_plain = header and header.style == COLON and header.name == label and header.speech == "x"
-    return label if is_plain else ""
+    return header if header and header.speech == "x" else None
 
 
-def other_headers(text: str) -> Iterator[Header]:
-    """The line read in each other style that fits it."""
-    rest = _after_lead(text)
-    return filter(None, (_read(style, *rest) for style in _STYLES if style != COLON))
+def header_in(style: str, text: str) -> Header | None:
+    """The line read in one of OTHER_STYLES; None if it does not fit."""
+    header = _read(style, *_after_lead(text))
+    if header is None and style in (BRACKETS, "dash") and _NUMBER_FIRST.match(text):
+        return _read(style, text, math.nan, False)  # The number is the name, as in `[2] words`.
+    return header
 
 
 def without_time(text: str) -> str:
@@ -103,22 +115,23 @@ def _read(style: str, text: str, start: float, bullet: bool) -> Header | None:
     start, speech = time if math.isnan(start) else start, speech.strip()
     if not speech[:1].isalpha() and (mark := _TIME_FIRST.match(speech)):
         start = time_in(mark["time"] or "") if math.isnan(start) else start
-        speech = speech[mark.end() :] if mark["time"] else speech.removeprefix("**").lstrip()
+        speech = speech[mark.end() :] if mark["time"] else _EMPHASIS_END.sub("", speech)
     return Header(f"{style} after a bullet" if bullet else style, name, start, speech)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def _name_and_time(label: str, style: str) -> tuple[str, float]:
     """Split what stands before the separator. The name is empty if it cannot be one."""
     parts = _NAME_AND_TIME.fullmatch(label)
-    name = " ".join(parts["name"].split()) if parts else ""
-    if (inside := _BRACKETED.fullmatch(name)) and _is_balanced(inside[1]):
-        name = inside[1].strip()
-    is_speech = name.startswith("//") or (style != COLON and _PUNCTUATED.fullmatch(name))
-    if not parts or is_speech or not _is_balanced(name) or not re.search(r"\w", name):
+    if not parts:
         return "", math.nan
-    return name, time_in(parts["time"] or "")
-
-
-def _is_balanced(name: str) -> bool:
-    return not re.search(r"[\[\]()<>]", re.sub(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>", "", name))
+    name, time = " ".join(parts["name"].split()), parts["time"] or parts["before"] or ""
+    if (inside := _BRACKETED.fullmatch(name)) and is_balanced(inside[1]):
+        name = inside[1].strip()
+    may_be_punctuated = style == COLON or (style == ALONE and "  " in label and time)
+    is_speech = name.startswith("//") or (_PUNCTUATED.fullmatch(name) and not may_be_punctuated)
+    # A meeting's program may cut a long name short, inside its brackets.
+    is_cut = name[:1].isupper() and not re.search(r"[\])>]", name)
+    if is_speech or not (is_balanced(name) or is_cut) or not re.search(r"\w", name):
+        return "", math.nan
+    return name, time_in(time)

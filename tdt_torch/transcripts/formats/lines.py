@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from tdt_torch.transcripts.spelling import DURATION, seconds
@@ -22,9 +23,12 @@ SURE_TIME = (
 TIME = rf"(?:{SURE_TIME}|@?{BARE_TIME})"
 
 _FIRST_TIME = re.compile(rf"{CLOCK}|{DURATION}$|(?<![\d.])\d+\.\d+(?![\d.])")
-_TIME_ALONE = re.compile(rf"[#*_ ]{{0,9}}?(?:(?P<sure>{SURE_TIME})|{BARE_TIME})[*_:]{{0,3}}")
-_MARK_IN_LINE = re.compile(rf"(#{CLOCK}#|(?<=[.?!] )\d\d:\d\d:\d\d$)")
-_NUMBER = re.compile(r"(?:\{[\d:]+\}\s+)?(\d{1,5})(?:[.):|]?(?:\s+|$)|[.)](?=[^\W\d]))")
+_TIME_ALONE = re.compile(
+    rf"(?:[#*_ =–—-]{{0,9}}?|(?i:time ?(?:stamp|code)?):? )(?:(?P<sure>{SURE_TIME})|{BARE_TIME})"
+    r"[*_: =–—-]{0,9}"
+)
+_MARK_IN_LINE = re.compile(rf"(#{CLOCK}#(?!:)|(?<=[.?!] )\d\d:\d\d:\d\d$)")
+_NUMBER = re.compile(r"(?:\{[\d:]+\}\s+)?(\d{1,5})(?:[.):|]?(?:\s+|$)|[.):](?=[^\W\d]))")
 _SENTENCE_ENDS = tuple(".?!…)]>\"”'’»«-–—/。？！」）")
 
 
@@ -41,6 +45,7 @@ def split_lines(text: str) -> list[Line]:
     return [Line(number, line) for number, line in numbered if line]
 
 
+@lru_cache(maxsize=16384)
 def time_in(text: str) -> float:
     """The first time in a mark such as `[0:05 - 0:09]`, in seconds; NaN if there is none."""
     found = _FIRST_TIME.search(text)
@@ -94,7 +99,9 @@ def _without_numbers(lines: list[Line], left_out: Counter[str]) -> list[Line]:
         if step in (1, j - i, lines[j].number - lines[i].number):
             rests |= {k: m.string[: m.start(1)] + m.string[m.end() :] for k, m in pair}
             covered += j - i
-    if len(rests) < 3 or covered < len(lines) / 2:
+    # Speakers called 1 and 2 count up too, but only so far.
+    distinct = len({match[1] for _, match in numbered})
+    if len(rests) < 3 or covered < len(lines) / 2 or distinct < min(len(numbered), 6):
         return lines
     left_out["line numbers"] += len(rests)
     return [Line(line.number, rests.get(i, line.text)) for i, line in enumerate(lines)]

@@ -6,11 +6,14 @@ from functools import lru_cache
 from tdt_torch.transcripts.speakers import speaker_key
 
 _FIELD = re.compile(
-    r"(?:(?:session|interview|meeting|recording|audio|video|file|client|patient|participant"
-    r"|therapist|start|end) )?(?:date|time|title|id|number|no|#|name|length|duration|location|type)"
-    r"|(?:audio|video|media|source) file|session(?: #?\d+)?|transcript|transcriber|participants"
+    r"(?:(?:session|interview|meeting|recording|audio|video|file|case|client|patient"
+    r"|participant|therapist|start|end) )?(?:date|time|title|id|number|no|#|name|length|duration"
+    r"|location|type)|(?:audio|video|media|source) file|(?:session|case)(?: #?\d+)?"
+    r"|transcript|transcriber|participants"
     r"|(?:transcribed|typed|recorded|checked) (?:by|on)|speakers|attendees|present|setting|study"
     r"|project|file|topics?|subject|summary|keywords|date of \w+|dob|age|place|language|abstract"
+    r"|background|context|diagnosis|presenting \w+|referral|comments?|remarks|disclaimer|signed"
+    r"|signature|word count|total \w+|timestamp|(?:be|an|op)merk[ui]ngen|observa[cç]\w+|备注|備考"
     r"|datum|dauer|duur|ort|sitzung|sessie|fecha|duración|lugar|sesión|durée|lieu|séance|data"
     r"|durata|luogo|seduta|duração|sessão|日期|时间|時間|地点|地點|日付|日時|場所"
 )
@@ -42,10 +45,18 @@ _ASIDE = re.compile(r"(?<=.)[(\[（].*")
 @lru_cache(maxsize=4096)
 def looks_like_name(name: str) -> bool:
     """`Ann Lee`, `DR. LEE`, `van Dijk, Ann (she/her)` or a name in a script with no case."""
+    name = re.sub(r'^["“](.*)["”]$', r"\1", name)
     words = _ASIDE.sub("", name).split()
-    capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
+    capitalised = all(not word.islower() or word in _PARTICLES for word in words)
     is_sentence = re.search(r"[?!]|\w{5}\. |^[\"“(\[]|[^\W\da-zA-Z]{13}", name)
-    return bool(words) and capitalised and not is_sentence and not is_remark(name)
+    return (
+        bool(words) and capitalised and is_balanced(name) and not (is_sentence or is_remark(name))
+    )
+
+
+def is_balanced(name: str) -> bool:
+    """Whether each bracket that opens also closes."""
+    return not re.search(r"[\[\]()<>]", re.sub(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>", "", name))
 
 
 @lru_cache(maxsize=4096)

@@ -10,7 +10,7 @@ from typing import Any
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts.file_turns import Reading, Turn, merge_by_speaker, one_session
-from tdt_torch.transcripts.spelling import fold, seconds, tidy, units_per_second
+from tdt_torch.transcripts.spelling import fold, seconds, tidy_speech, units_per_second
 
 Piece = dict[str, Any]
 
@@ -24,7 +24,7 @@ def read(record: dict[str, Any], source: str) -> Reading | None:
         pieces = _pieces({fold(key): value for key, value in record.items()})
         if pieces is None:
             return None
-        pieces = [{fold(key): value for key, value in piece.items()} for piece in pieces]
+        pieces = [{key.lower(): value for key, value in piece.items()} for piece in pieces]
     except (AttributeError, LookupError, TypeError):
         raise InputError(f"{source}: is not as a recogniser writes it. Export it again.") from None
     cues = []
@@ -33,16 +33,19 @@ def read(record: dict[str, Any], source: str) -> Reading | None:
         require(has_text, f"{source}, segment {number}: has no `text` string. Add it.")
         start = seconds(_field(piece, "start", "start_time"))
         cues.append(Turn(number, _field(piece, *_SPEAKER), [_field(piece, *_TEXT)], start))
-    ends = (seconds(_field(piece, "end")) for piece in pieces)
-    lengths = [end - cue.start for end, cue in zip(ends, cues, strict=True)]
-    scale = units_per_second(lengths, [cue.speech[0] for cue in cues])
+    ends = (seconds(_field(piece, "end")) for piece in pieces[:20])
+    lengths = [end - cue.start for end, cue in zip(ends, cues, strict=False)]
+    scale = units_per_second(lengths, [cue.speech[0] for cue in cues[:20]])
     turns = [replace(turn, start=turn.start / scale) for turn in merge_by_speaker(cues)]
     return replace(one_session(source, turns, Counter()), unit="segment")
 
 
 def _field(piece: Piece, *keys: str) -> str:
-    value = next((piece[key] for key in keys if piece.get(key) is not None), "")
-    return tidy(str(value).encode(errors="replace").decode())  # JSON can hold half an emoji.
+    for key in keys:
+        if piece.get(key) is not None:
+            # JSON can hold half an emoji.
+            return tidy_speech(str(piece[key]).encode(errors="replace").decode())
+    return ""
 
 
 def _pieces(record: dict[str, Any]) -> list[Piece] | None:

@@ -12,7 +12,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from tdt_torch.transcripts.formats import names
-from tdt_torch.transcripts.formats.headers import ALONE, BRACKETS, COLON, Header, other_headers
+from tdt_torch.transcripts.formats.headers import (
+    ALONE,
+    BRACKETS,
+    COLON,
+    OTHER_STYLES,
+    Header,
+    header_in,
+)
 from tdt_torch.transcripts.formats.lines import BARE_TIME, SURE_TIME, Line, is_finished, time_in
 from tdt_torch.transcripts.speakers import is_anonymous, speaker_key, usual_role
 
@@ -20,8 +27,10 @@ Known = Mapping[str, bool]  # from the roles table: whether a speaker's key is a
 Headers = dict[int, Header]  # by the line's position, in order
 
 _MOST = 0.8  # the share of a file's headers that makes a habit
-_NUMBERED = re.compile(r"(\D+?)[ ._-]?\(?\d{1,4}\)?(?: \(\D*\))?")
+_UNBEATABLE = 0.45  # the share of a file's lines that its main speakers open
+_NUMBERED = re.compile(r"(\D+?)[ ._-]?\(?\d{1,4}s?\)?(?: \(\D*\))?|\S*\d\S* (\D+\d?)")
 _BARE_TIME = re.compile(rf"{BARE_TIME}\s*")
+_ENDS_IN_TIME = re.compile(r"(?:\s\s|[\])] )\d[\d:]+:\d\d$|:\d\d\):$")
 _LIST_ITEM = re.compile(r"[ABIa-z]|\d")
 
 
@@ -36,15 +45,8 @@ class SpeakerLines:
 def find(lines: list[Line], colons: Headers, known: Known) -> SpeakerLines:
     """Find the headers among `lines`, given those that can be read as `NAME: speech`."""
     sure = {name for name in {h.name for h in colons.values()} if _is_sure(name, known)}
-    styles: dict[str, Headers] = defaultdict(dict, {COLON: {}, ALONE: {}})
-    for i, line in enumerate(lines):
-        if colon := colons.get(i):
-            styles[colon.style][i] = colon
-        if not colon or colon.name not in sure:
-            for other in other_headers(line.text):
-                styles[other.style][i] = other
-    layouts = [_Layout(lines, style, found, known) for style, found in styles.items()]
-    layout = max(layouts, key=_Layout.support)
+    taken = {i for i, header in colons.items() if header.name in sure}
+    layout = _best_layout(lines, colons, taken, known)
 
     headers: Headers = {}
     doubtful = []
@@ -60,16 +62,47 @@ def find(lines: list[Line], colons: Headers, known: Known) -> SpeakerLines:
             if header and (marked or header.name == headers[i - 1].name):
                 headers[i] = header
             continue
+        # Another style counts only for a main speaker, so few lines need the whole grammar.
+        text = lines[i].text
+        styles = OTHER_STYLES if any(name in text[:130] for name in layout.main) else []
+        others = [colons.get(i), layout.candidates.get(i)]
+        others += [header_in(style, text) for style in styles if i not in taken]
         readings = [header] if header else []
-        readings += [
-            s[i] for s in styles.values() if i in s and not (header and s[i].style == header.style)
-        ]
+        readings += [h for h in others if h and not (header and h.style == header.style)]
         verdicts = [layout.opens_turn(i, reading, started) for reading in readings]
         if any(verdicts):
             headers[i] = readings[verdicts.index(True)]
-        elif started and (None in verdicts or layout.starts_with_speaker(i)):
+        elif None in verdicts or (started and layout.resembles_header(i)):
             doubtful.append(i)
     return SpeakerLines(headers, frozenset(layout.main), layout.style, doubtful)
+
+
+def _best_layout(lines: list[Line], colons: Headers, taken: set[int], known: Known) -> "_Layout":
+    """The file in the style that fits best. The lines in `taken` are surely `NAME: speech`."""
+    layouts: list[_Layout] = []
+    for separator in (COLON, *OTHER_STYLES):
+        found = (
+            colons.items()
+            if separator == COLON
+            else (
+                (i, header_in(separator, line.text))
+                for i, line in enumerate(lines)
+                if i not in taken
+            )
+        )
+        styles: dict[str, Headers] = defaultdict(dict, {separator: {}})
+        for i, header in found:
+            if header:
+                styles[header.style][i] = header
+        layouts += [
+            _Layout(lines, style, headers, known)
+            for style, headers in styles.items()
+            if headers or not layouts
+        ]
+        best = max(layouts, key=_Layout.support)
+        if len(best.main) > 1 and best.support()[0] >= _UNBEATABLE * len(lines):
+            break
+    return best
 
 
 def _is_sure(name: str, known: Known) -> bool:
@@ -80,7 +113,7 @@ class _Layout:
     """A file as it reads in one style."""
 
     def __init__(self, lines: list[Line], style: str, headers: Headers, known: Known) -> None:
-        self.lines, self.style, self.known = lines, style, known
+        self.lines, self.style, self.candidates, self.known = lines, style, headers, known
         self.headers = _without_bare_times(_without_turn_numbers(headers))
         self.main = self._main_speakers()
         usual = [i for i, header in self.headers.items() if header.name in self.main]
@@ -168,7 +201,9 @@ class _Layout:
         if self.is_stamped(i):
             return True
         if not header.speech:
-            return likely and has_words and (can_start or name.isupper())
+            if not likely:
+                return self.style == ALONE and has_words and can_start and " " not in name and None
+            return has_words and (can_start or name.isupper())
         if _LIST_ITEM.fullmatch(name):
             return can_start and (name != "I" or self.style == COLON) and None
         is_sentence = _is_sentence(header.speech)
@@ -203,9 +238,11 @@ class _Layout:
             return can_start and not re.match(r"I\b", header.speech) and None
         return can_start and (not header.speech or _is_sentence(header.speech) or None)
 
-    def starts_with_speaker(self, i: int) -> bool:
-        """Whether line `i` is like `Client Yes.`, a header with its separator forgotten."""
+    def resembles_header(self, i: int) -> bool:
+        """Whether line `i` is like `Client Yes.`, or ends in a time as the file's headers do."""
         text = self.lines[i].text
+        if self.own_line and self.timed and _ENDS_IN_TIME.search(text[-40:]):
+            return True
         rests = (text[len(name) :] for name in self.main if name != "I" and text.startswith(name))
         return any(re.match(r"[.,]? [A-Z]", rest) for rest in rests) and self._can_start(i)
 
@@ -243,9 +280,11 @@ def _is_sentence(speech: str) -> bool:
 
 
 def _without_turn_numbers(headers: Headers) -> Headers:
-    """In `A.1, B.2, A.3` or `T1, C1, T2`, no name recurs because the number counts the turns."""
+    """In `A.1, B.2, A.3` or `L1 Ann, L2 Bo`, no name recurs because the number counts the turns."""
     counts = Counter(header.name for header in headers.values())
-    stems = {name: match[1] for name in counts if (match := _NUMBERED.fullmatch(name))}
+    stems = {
+        name: match[match.lastindex or 0] for name in counts if (match := _NUMBERED.fullmatch(name))
+    }
     turns = sum(counts[name] for name in stems)
     recurring = sum(count > 1 for count in Counter(stems.values()).values())
     if recurring < 2 or len(stems) < _MOST * turns or turns < len(headers) / 2:

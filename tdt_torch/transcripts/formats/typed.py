@@ -48,19 +48,7 @@ def read(lines: list[Line], source: str, known: Known) -> Reading:
         left_out["speakers' names with no words"] += sum(not any(turn.speech) for turn in turns)
         turns = merge_by_speaker([turn for turn in turns if any(turn.speech)])
     doubts = _doubts(lines, [i for i in found.doubtful if start < i < end], source, left_out)
-    # Where every other turn is one line, a line after the last is more likely a vendor's.
-    if len(talk) > 10 and [i for i in talk if i not in found.headers] == talk[-1:]:
-        doubts.append(
-            f"{source}, line {lines[talk[-1]].number}: is read as speech. "
-            "If it is a closing line that nobody said, remove it"
-        )
-    if not vouched:
-        doubts += [
-            f"{source}, line {lines[i].number}: is left out with the title or the closing lines, "
-            "though it may be a turn. If it is one, remove the form or the summary beside it"
-            for i, header in found.headers.items()
-            if not start <= i < end and header.speech.endswith((".", "?", "!"))
-        ][:1]
+    doubts += _doubts_at_the_edges(lines, talk, found, colons, source, vouched)
     return one_session(source, split_interruptions(turns, found.main), left_out, doubts)
 
 
@@ -72,7 +60,7 @@ def read_cues(lines: list[Line], source: str, known: Known, left_out: Counter[st
     left_out["cues before the first speaker"] += start
     _refuse_long_title(lines[:start], lines[start:], source)
     turns = merge_by_speaker(_turns(lines, range(start, len(lines)), found))
-    doubts = _doubts(lines, found.doubtful, source, left_out)
+    doubts = _doubts(lines, [i for i in found.doubtful if i > start], source, left_out)
     return one_session(source, split_interruptions(turns, found.main), left_out, doubts)
 
 
@@ -155,6 +143,32 @@ def _doubts(
         "does, write it as the other headers are, and give the speaker a role in data.roles"
         for i in doubtful
     ]
+
+
+def _doubts_at_the_edges(
+    lines: list[Line],
+    talk: list[int],
+    found: SpeakerLines,
+    colons: Headers,
+    source: str,
+    vouched: bool,
+) -> list[str]:
+    """Speech that may have gone with the title or the closing lines, and the reverse."""
+    doubts = []
+    if talk and unspoken.second_paragraph(talk, found) == talk[-1] and len(found.headers) > 9:
+        doubts.append(
+            f"{source}, line {lines[talk[-1]].number}: is read as speech. "
+            "If it is a closing line that nobody said, remove it"
+        )
+    if talk and not vouched:
+        above = {i: colons[i] for i in found.doubtful if i == talk[0] - 1 and i in colons}
+        doubts += [
+            f"{source}, line {lines[i].number}: is left out with the title or the closing lines, "
+            "though it may be a turn. If it is one, remove the form or the summary beside it"
+            for i, header in (above | found.headers).items()
+            if not talk[0] <= i <= talk[-1] and header.speech.endswith((".", "?", "!"))
+        ][:1]
+    return doubts
 
 
 def _refuse_long_title(title: list[Line], talk: list[Line], source: str) -> None:
