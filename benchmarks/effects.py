@@ -1,9 +1,11 @@
 """Are the effects true? python -m benchmarks.effects [STUDIES]
 
 Each simulated study has 10 therapists, 40 clients and 6 sessions each, and goes through the whole
-pipeline. Tracking is the slow part, so one tracked study serves three analyses. For the null one,
-the visits are shuffled within each client and the score is unrelated to the talk. For the others, a
-client's score follows the true lead, or the patient's true switch rate, at a correlation of .35.
+pipeline. Tracking is the slow part, so one tracked study serves every analysis. For the null one,
+the visits are shuffled within each client and the score is unrelated to the talk. For the others,
+a client's score follows one true measure at a correlation of .35.
+
+The truth that an interval must cover is the mean slope that the true topics give over all studies.
 """
 
 import sys
@@ -15,64 +17,105 @@ import pandas as pd
 import tdt_torch as tdt
 from benchmarks.common import row
 from tdt_torch.statistics.design import study_design
+from tdt_torch.statistics.effects import relate
+from tdt_torch.statistics.moves import find_moves
 from tdt_torch.statistics.patterns import find_patterns
+from tdt_torch.statistics.rates import Rates
+from tdt_torch.statistics.session_measures import session_measures
+from tdt_torch.statistics.verdicts import Rules
 from tests.simulation import simulate_study
 
 TREND, CORRELATION = 0.02, 0.35
+PLANTED = {  # the columns of session_measures.csv, and their rows in effects.csv
+    "patient_switch_rate": "measure == 'switch' and role == 'patient'",
+    "patient_lead_rate": "measure == 'lead'",
+    "share_T0": "topic == 'T0'",
+}
 SETTINGS = tdt.load_settings(
     "statistics.unit=[therapist,client]", "coherence.measures=[c_umass]", "device=cpu"
 )
 
 
 def tracked(seed, **study):
-    transcripts = tdt.read_transcripts(simulate_study(seed, trend=TREND, **study))
-    return tdt.analyse(tdt.train(transcripts, SETTINGS), transcripts, resample=False)
+    corpus = tdt.prepare(tdt.read_transcripts(simulate_study(seed, trend=TREND, **study)), SETTINGS)
+    return tdt.analyse(tdt.train(corpus, SETTINGS), corpus, resample=False)
 
 
-def trial(transcripts, tracks, seed):
-    """What the three analyses of one tracked study find."""
-    random, metadata = np.random.default_rng(seed), transcripts.metadata
-    client, visit = metadata["client"], metadata["visit"].astype(int)
+def design(metadata, **columns):
+    table = metadata.assign(**{name: values.astype(str) for name, values in columns.items()})
+    return study_design(table, SETTINGS.statistics, None, "score", "visit")
 
-    def analysed(tracks, named=("score", "visit"), **columns):
-        table = metadata.assign(**{name: values.astype(str) for name, values in columns.items()})
-        design = study_design(table, SETTINGS.statistics, None, *named)
-        return find_patterns(transcripts, tracks, design)
 
-    null = analysed(tracks, visit=visit.groupby(client).transform(random.permutation))
-    tables = {"effect": null.effects, "lead": null.leading, "switch": null.switches}
-    outcome = {f"null: any {name}": table["finding"].any() for name, table in tables.items()}
-    outcome["null: any finding"] = any(outcome.values())
-    outcome["null: covered"] = np.mean(null.effects["low"] * null.effects["high"] < 0)
+def without_effects(transcripts, tracks, seed):
+    """What is found where nothing is related."""
+    metadata, random = transcripts.metadata, np.random.default_rng(seed)
+    shuffled = metadata["visit"].groupby(metadata["client"]).transform(random.permutation)
+    null = find_patterns(transcripts, tracks, design(metadata, visit=shuffled))
+    return {
+        "any finding": any(t["finding"].any() for t in (null.effects, null.leading, null.switches)),
+        "any effect": null.effects["finding"].any(),
+        "intervals that cover 0": np.mean(null.effects.dropna().eval("low * high < 0")),
+    }
 
+
+def with_effects(transcripts, tracks, seed):
+    """The row of effects.csv for each planted effect, beside what the true topics give."""
+    metadata, random = transcripts.metadata, np.random.default_rng(seed)
     gold = pd.Index(tracks.labels).get_indexer(transcripts.turns["gold"])
-    truth = analysed(replace(tracks, label=gold, off_label=gold < 0, draws=None), ()).sessions
-    for measure in ("switch", "lead"):
-        true = truth[f"patient_{measure}_rate"]
-        within = true - true.groupby(client).transform("mean")
-        within = (within - within.groupby(visit).transform("mean")).fillna(0)
-        # Departures from a mean of six have five sixths of the variance.
-        spread = np.sqrt((within**2).sum() / (len(client) - client.nunique() - 5))
-        level = metadata["score"].astype(float).groupby(client).transform("mean")
-        noise = np.sqrt(1 - CORRELATION**2) * random.normal(size=len(client))
-        effects = analysed(tracks, score=level + CORRELATION * within / spread + noise).effects
-        own = effects.query("level == 'within' and role == 'patient' and measure == @measure")
-        slopes = {"score": CORRELATION * spread} | ({"visit": TREND} if measure == "switch" else {})
-        for term, slope in slopes.items():
-            effect, name = own.set_index("term").loc[term], f"{measure} on {term}"
-            outcome[f"{name}: found"] = effect["finding"] and effect["estimate"] > 0
-            outcome[f"{name}: found as primary"] = effect["p"] <= 0.05 and effect["estimate"] > 0
-            outcome[f"{name}: covered"] = effect["low"] <= slope <= effect["high"]
-            outcome[f"{name}: estimate / truth"] = effect["estimate"] / slope
-            outcome[f"{name}: detectable / truth"] = effect["detectable"] / slope
-    return outcome
+    moves, sessions = find_moves(transcripts, tracks.contentful), transcripts.turns["session"]
+    rates, true_rates = (
+        Rates.of(moves, topics, sessions.to_numpy())
+        for topics in (tracks, replace(tracks, label=gold, off_label=gold < 0, draws=None))
+    )
+    rows, true_measures = {}, session_measures([true_rates])
+    for column, chosen in PLANTED.items():
+        study = design(metadata, score=score_following(true_measures[column], metadata, random))
+        found, truth = (
+            relate(one, study, Rules.of(study, [])).table.query(f"level == 'within' and {chosen}")
+            for one in (rates, true_rates)
+        )
+        found = found.assign(true_slope=truth["estimate"].array, ceiling=truth["finding"].array)
+        rows[f"a score and {column}"] = found.iloc[0]
+        if column == "patient_switch_rate":
+            rows[f"a trend in {column}"] = found.iloc[1]
+    return pd.DataFrame(rows).T.infer_objects()
+
+
+def score_following(measure, metadata, random):
+    """Scores whose departures from each client's mean have CORRELATION with the measure's."""
+    client, visit = metadata["client"], metadata["visit"]
+    within = measure - measure.groupby(client).transform("mean")
+    within = (within - within.groupby(visit).transform("mean")).fillna(0)
+    spread = np.sqrt((within**2).sum() / (len(client) - client.nunique() - visit.nunique() + 1))
+    noise = np.sqrt(1 - CORRELATION**2) * random.normal(size=len(client))
+    level = metadata["score"].astype(float).groupby(client).transform("mean")
+    return level + CORRELATION * within / spread + noise
+
+
+def summary(planted):
+    """For each planted effect, the share of the studies that find it and that cover it."""
+    truth, up = planted.groupby(level=0)["true_slope"].transform("mean"), planted["estimate"] > 0
+    columns = {
+        "found": planted["finding"] & up,
+        "found as the primary measure": (planted["p"] <= 0.05) & up,
+        "found from the true topics": planted["ceiling"],
+        "covered": (planted["low"] <= truth) & (planted["high"] >= truth),
+        "estimate / truth": planted["estimate"] / truth,
+        "detectable / truth": planted["detectable"] / truth,
+    }
+    return pd.DataFrame(columns).groupby(level=0, sort=False).mean()
 
 
 if __name__ == "__main__":
-    outcomes = []
+    nulls, planted = [], []
     for seed in range(int(sys.argv[1]) if sys.argv[1:] else 200):
         results = tracked(seed)
         accuracy = {"turn accuracy": results.metrics["gold/accuracy"]}
-        outcomes.append(accuracy | trial(results.transcripts, results.tracks, seed))
-    for name, mean in pd.DataFrame(outcomes).astype(float).mean().items():
+        nulls.append(accuracy | without_effects(results.transcripts, results.tracks, seed))
+        planted.append(with_effects(results.transcripts, results.tracks, seed))
+    for name, mean in pd.DataFrame(nulls).mean().items():
         row(name, f"{mean:.3f}")
+    table = summary(pd.concat(planted))
+    row("planted", *table.columns)
+    for name, figures in table.iterrows():
+        row(name, *(f"{figure:.3f}" for figure in figures))

@@ -21,7 +21,8 @@ def splits(num_units: int, options: HoldoutOptions, unit: str = "session") -> li
         held = [np.diff(np.floor(np.arange(num_units + 1) * options.share + 1e-9)) > 0]
     require(
         all(0 < split.sum() < num_units for split in held),
-        f"There are too few {unit}s ({num_units}) for this holdout.share or holdout.folds.",
+        f"There are too few {unit}s ({num_units}) for this holdout.share or holdout.folds."
+        + " A split keeps each one's sessions together; see statistics.unit." * (unit != "session"),
     )
     return held
 

@@ -1,5 +1,6 @@
 """A model applied to transcripts: topics for the turns, transitions, tests and scores."""
 
+import logging
 import math
 from collections.abc import Iterable
 from dataclasses import replace
@@ -27,7 +28,7 @@ from tdt_torch.pipeline.topic_names import read_naming
 from tdt_torch.plda.infer import infer, word_given_topic
 from tdt_torch.statistics.design import Design, study_design
 from tdt_torch.statistics.moves import find_moves
-from tdt_torch.statistics.patterns import can_show_changes, find_patterns
+from tdt_torch.statistics.patterns import find_patterns, sessions_with_one_label
 from tdt_torch.statistics.resampling import Bootstrap
 from tdt_torch.statistics.transitions import session_transitions, total_transitions
 from tdt_torch.stopwatch import Stopwatch
@@ -37,6 +38,8 @@ from tdt_torch.tracking.paper_rule import judge_alone
 from tdt_torch.tracking.tracker import track
 from tdt_torch.tracking.tracks import Tracks, discovered_topics
 from tdt_torch.transcripts.tables import Transcripts
+
+log = logging.getLogger(__name__)
 
 
 @on_cpu_if_card_is_full
@@ -80,12 +83,14 @@ def analyse(
         by_session, bootstrap, statistics = session_transitions(transcripts, tracks), None, None
         if resample:
             design = design_of(settings, transcripts)
-            bootstrap = Bootstrap.draw(
-                design.independent.units, design.options, settings.seed, device
-            )
-            measured = can_show_changes(transcripts) if _tracks_session_labels(model) else None
+            units = design.independent
+            if len(design.levels) > 1:
+                sizes = ", ".join(f"{level.name}: {level.size:,}" for level in design.levels)
+                log.info("Units: %s. Intervals go over those of %s.", sizes, units.name)
+            bootstrap = Bootstrap.draw(units.units, design.options, settings.seed, device)
+            one_label = sessions_with_one_label(dialogue.label_slots)
             statistics = find_patterns(
-                transcripts, tracks, design, settings.seed, device, coding, measured
+                transcripts, tracks, design, settings.seed, device, coding, one_label
             )
         transitions = total_transitions(by_session, bootstrap)
         with_gold, with_coder = agreement(transcripts, tracks), None
@@ -166,10 +171,6 @@ def assign_topics(
         return judge_alone(proportions, dialogue, model.topics)
     assert model.tracker is not None  # `_in_force` has seen to it
     return track(model.tracker, dialogue, model.topics.tracked, settings.seed, device)
-
-
-def _tracks_session_labels(model: Model) -> bool:
-    return bool(model.topics.labels) and not getattr(model.settings, "codebook", None)
 
 
 def _in_force(model: Model, settings: Settings) -> Settings:

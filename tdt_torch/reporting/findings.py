@@ -2,7 +2,13 @@
 
 import pandas as pd
 
-from tdt_torch.reporting.wording import describe_effect, describe_measure, percent, points
+from tdt_torch.reporting.wording import (
+    describe_effect,
+    describe_measure,
+    percent,
+    points,
+    rate_and_count,
+)
 from tdt_torch.statistics.measures import ALL_TOPICS
 from tdt_torch.statistics.patterns import Statistics, as_reported
 
@@ -27,7 +33,11 @@ def findings(statistics: Statistics, compare_by: str | None) -> list[str]:
 
 def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
     """What could not be measured and, for each question with no finding, what could have been."""
-    sentences = [*_unmeasured(statistics), *_no_lead(statistics), *_no_successor(statistics)]
+    sentences = _unmeasured(statistics)
+    if not sentences or "corrected" in statistics.leading:
+        sentences += _no_lead(statistics)
+    if not statistics.one_label:
+        sentences += _no_successor(statistics)
     if statistics.groups is not None and not statistics.groups["finding"].any():
         row = _foremost(statistics.groups, statistics)
         if row is None:
@@ -46,9 +56,8 @@ def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
         for _, rows in statistics.effects.groupby(["term", "level"], sort=False):
             if not rows["finding"].any():
                 row = _foremost(rows, statistics)
-                sentences.append(
-                    describe_effect(rows.iloc[0] if row is None else row, statistics.design)
-                )
+                row = rows.iloc[-1] if row is None else row
+                sentences.append(describe_effect(row, statistics.design))
     return sentences
 
 
@@ -84,7 +93,7 @@ def _differences(table: pd.DataFrame, column: str | None) -> list[str]:
     sentences = []
     for _, rows in found.groupby(["measure", "role", "topic"], sort=False):
         ends = rows.dropna(subset="estimate").sort_values("estimate").iloc[[-1, 0]]
-        rates = " and ".join(f"{percent(r.estimate)} in “{r.group}”" for r in ends.itertuples())
+        rates = " and ".join(f"{rate_and_count(r)} in “{r['group']}”" for _, r in ends.iterrows())
         sentences.append(
             f"The groups of {column} differ in {describe_measure(rows.iloc[0])}: {rates}."
         )
@@ -97,22 +106,26 @@ def _first(sentences: list[str], what: str) -> list[str]:
 
 
 def _unmeasured(statistics: Statistics) -> list[str]:
-    total, left = len(statistics.measured), statistics.measured.sum()
-    if left == total:
-        return []
-    rest = f" The tracker's rates rest on the other {left:,} alone." if left else ""
+    """Why the tracker gives no rates of leading, if the study's size is not the reason."""
+    if statistics.one_label:
+        return [
+            f"{statistics.one_label:,} of the {len(statistics.sessions):,} sessions have one "
+            "label. Such labels cannot show changes of topic, so nothing is claimed from them "
+            "about staying, switching or leading. To see changes of topic, leave the labels aside "
+            "and track common themes: tdt train PATH codebook=therapy"
+        ]
+    moves = statistics.leading.query("topic == @ALL_TOPICS and measure == 'switch'")
     return [
-        f"{total - left:,} of the {total:,} sessions have one label, and the topics are the "
-        "labels, so the tracker cannot show changes of topic there. It claims nothing from those "
-        f"sessions about staying, switching or leading.{rest} To see changes of topic, train with "
-        "codebook=therapy or model=lda."
+        f"The {role} has no turn that could keep or change a topic, so there is no lead to "
+        "measure. Check the speakers' roles with: tdt check PATH"
+        for role in moves.loc[moves["out_of"] == 0, "role"][:1]
     ]
 
 
 def _no_lead(statistics: Statistics) -> list[str]:
     table = statistics.leading
     lead = table[(table["topic"] == ALL_TOPICS) & (table["measure"] == "lead")].iloc[0]
-    if lead["finding"] or (pd.isna(lead["p"]) and not statistics.measured.any()):
+    if lead["finding"]:
         return []
     if pd.isna(lead["p"]):
         return ["There are too few followed switches, or too few sessions, to say who leads."]
@@ -126,7 +139,7 @@ def _no_lead(statistics: Statistics) -> list[str]:
 
 def _no_successor(statistics: Statistics) -> list[str]:
     switches = statistics.switches
-    if switches["finding"].any() or not statistics.measured.any():
+    if switches["finding"].any():
         return []
     if switches["p"].isna().all():
         return ["No change of topic was seen often enough to be tested."]

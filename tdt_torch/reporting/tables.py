@@ -32,7 +32,7 @@ def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "switches", statistics.switches
         leading = pd.concat([statistics.leading, statistics.speakers])
         yield "who_leads", leading.assign(finding=leading["finding"].eq(True))
-        yield "session_measures", _with_metadata(results, statistics.sessions)
+        yield "session_measures", _session_measures(results, statistics.sessions)
         for name, table in (("groups", statistics.groups), ("effects", statistics.effects)):
             if table is not None:
                 yield name, table
@@ -66,6 +66,13 @@ def _sessions(results: Results) -> pd.DataFrame:
     table = pd.DataFrame({"session": sessions.index, "labels": sessions["labels"].map("; ".join)})
     table["turns"] = np.bincount(results.transcripts.turns["session"], minlength=len(sessions))
     return _with_metadata(results, table)
+
+
+def _session_measures(results: Results, measures: pd.DataFrame) -> pd.DataFrame:
+    # A model in R would take the report's `session_number` for the study's own, so it is left out.
+    table = measures.assign(session=results.session_ids(measures["session"].to_numpy()))
+    metadata = results.transcripts.metadata.reset_index(drop=True)
+    return table.join(metadata.rename(columns={name: f"{name}_metadata" for name in table}))
 
 
 def _session_labels(results: Results) -> pd.DataFrame:

@@ -4,12 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from tdt_torch.statistics.design import Design
-from tdt_torch.statistics.effects import OVERALL, WITHIN
+from tdt_torch.statistics.design import OVERALL, WITHIN, Design
 
 MEASURES = {
     "switch": "the {role}'s rate of switching topic",
-    "followed": "how often the {role} is followed",
+    "followed": "the {role}'s rate of being followed",
     "lead": "the {role}'s share of the followed switches",
     "share": "the share of talk on {topic}",
 }
@@ -21,7 +20,7 @@ def describe_measure(row: Any) -> str:
 
 
 def describe_level(row: Any) -> str:
-    """What a row of effects compares, such as "Within a client"."""
+    """What a row of effects compares, such as "Within each client"."""
     if row["level"] == OVERALL:
         return "Across sessions"
     unit = row["unit"].lower().replace("_", " ").removesuffix("id").strip() or "unit"
@@ -34,10 +33,12 @@ def describe_effect(row: Any, design: Design) -> str:
     is_time = design.time is not None and design.time.name == term
     step = design.time.step if design.time and is_time else "point"
     if pd.isna(row["estimate"]):
-        return f"{level}, there is too little to relate {measure} to {term}."
+        return f"{level}, there is too little to relate the talk to {term}."
     if not row["finding"]:
         relation = "clearly change over" if is_time else "clearly go with"
         null = f"{level}, {measure} does not {relation} {term}"
+        if row["low"] * row["high"] > 0:
+            null += ", once the number of tests is allowed for"
         # No slope can be steeper than that of a perfect correlation.
         if row["detectable"] * abs(row["correlation"]) > abs(row["estimate"]):
             return f"{null}, but the study is too small to have found any such effect."
@@ -49,9 +50,14 @@ def describe_effect(row: Any, design: Design) -> str:
         change = f"{'rises' if up else 'falls'} over {term}, by {size} for each {step}"
         return f"{level}, {measure} {change} {interval}."
     return (
-        f"{level}, higher {term} goes with {'a rise' if up else 'a fall'} in {measure}: {size} for "
-        f"each point of {term} {interval}. This is an association, and shows no cause."
+        f"{level}, {measure} is {'higher' if up else 'lower'} where {term} is higher, by {size} "
+        f"for each point of {term} {interval}. This is an association, and shows no cause."
     )
+
+
+def rate_and_count(row: Any) -> str:
+    """A row's estimate, with the plain count that stands beside it."""
+    return f"{percent(row['estimate'])} (counted {row['count']:,} of {row['out_of']:,})"
 
 
 def percent(share: float) -> str:

@@ -14,6 +14,7 @@ MAX_GROUPS = 30
 MAX_NUMBERED_GROUPS = 7  # a column with more different numbers is a score
 NO_SCORE = re.compile(rf"{MISSING.pattern}|#.*[!?a]", re.IGNORECASE)  # Excel writes #N/A
 NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d\d?)?")
+CODES_FOR_MISSING = (-9999, -999, -99, -9, 99, 999, 9999)  # as is usual in SPSS
 NAMES_OF_THINGS = headings.PEOPLE | headings.CLIENTS | {"id", "site", "clinic", "group", "arm"}
 
 
@@ -68,13 +69,34 @@ def numbers_in(column: pd.Series, key: str) -> np.ndarray:
     dates = key == "time" and holds_dates(column)
     values = _weeks(cells, setting) if dates else each(cells.to_numpy(object), _number, float)
     wrong = filled & np.isnan(values)
+    require(bool(filled.any()), f"{setting} is empty in every session.")
+    require(
+        not wrong[filled].all() or dates,
+        f"{setting} holds no numbers. To compare groups, use compare_by={column.name}.",
+    )
     require(
         not wrong.any(),
         f"{setting}: session number {wrong.argmax() + 1} has no {'date' if dates else 'number'} "
         "there. Correct the cell, or leave it empty.",
     )
     require(len(set(values[filled])) > 1, f"{setting} is the same in every session that has it.")
+    if not dates:
+        _refuse_codes_for_missing(values[filled], setting)
     return values
+
+
+def _refuse_codes_for_missing(values: np.ndarray, setting: str) -> None:
+    """One 999 among scores up to 27 would decide every slope."""
+    suspect = np.isin(values, CODES_FOR_MISSING)
+    scores = values[~suspect]
+    if len(set(scores)) > 1:
+        for code in np.unique(values[suspect]):
+            distance = max(code - scores.max(), scores.min() - code)
+            require(
+                distance <= 2 * np.ptp(scores) and not code < 0 <= scores.min(),
+                f"{setting}: {code:g} lies far from the other values, like a code for a missing "
+                "one. Leave such cells empty.",
+            )
 
 
 def _number(cell: str) -> float:

@@ -1,6 +1,8 @@
 """A study's design: how its sessions nest, and what they are to be related to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,15 +22,31 @@ from tdt_torch.text.headings import CLIENTS, heading_words, names_one_of
 from tdt_torch.transcripts.spelling import fold
 
 THERAPISTS = frozenset("therapist psychotherapist counselor counsellor clinician".split())
+WITHIN, BETWEEN, OVERALL = "within", "between", "overall"
 
 
 class Level(NamedTuple):
+    """One level of nesting, such as the clients."""
+
     name: str
     units: np.ndarray  # [num_sessions], numbered from 0
 
     @property
     def size(self) -> int:
         return int(self.units.max()) + 1
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Each unit's sum of its sessions' values, without the missing ones."""
+        return np.bincount(self.units, np.nan_to_num(values))
+
+    def means(self, values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        """Each unit's weighted mean of its sessions' values, or NaN where it has none."""
+        total = self.sums(weights * ~np.isnan(values))
+        return self.sums(weights * values) / np.where(total > 0, total, np.nan)
+
+    def within(self, outer: "Level") -> np.ndarray:
+        """For each unit, the unit of `outer` that it lies in."""
+        return outer.units[np.unique(self.units, return_index=True)[1]]
 
 
 class Term(NamedTuple):
@@ -37,6 +55,25 @@ class Term(NamedTuple):
     name: str
     values: np.ndarray  # [num_sessions], NaN where it is missing
     step: str  # what one of it is called
+
+
+class Contrast(NamedTuple):
+    """A term compared among the units of one level, within each unit of the level above."""
+
+    term: Term
+    name: str  # the `level` of effects.csv
+    unit: Level
+    parent: Level
+    of_sessions: bool
+    innermost: bool  # whether the term varies at no lower level
+
+    def family(self, of_shares: bool) -> str:
+        """The family of tests that the contrast's rates, or its topics' shares, belong to.
+
+        A study has most to say at a term's innermost level, so that level gets families of its
+        own. The shares are kept apart, since they are many and would take the rates' power.
+        """
+        return f"{of_shares} {self.term.name}" if self.innermost else ""
 
 
 @dataclass(frozen=True)
@@ -60,6 +97,21 @@ class Design:
     def outermost(self) -> Level:
         """The largest units that the sessions can be divided among."""
         return next((level for level in self.levels if level.size > 1), self.levels[-1])
+
+    def contrasts(self) -> Iterator[Contrast]:
+        """For the outcome and then time, each level at which it varies, innermost first."""
+        study = Level("session", np.zeros_like(self.levels[-1].units))
+        for term in filter(None, (self.outcome, self.time)):
+            innermost = True
+            for depth, (unit, parent) in enumerate(pairwise([*self.levels[::-1], study])):
+                means = pd.Series(unit.means(term.values)).round(9)
+                if means.groupby(unit.within(parent)).nunique().max() < 2:
+                    continue
+                names = [OVERALL if parent is study else WITHIN, BETWEEN, f"{BETWEEN}_{unit.name}"]
+                yield Contrast(term, names[min(depth, 2)], unit, parent, depth == 0, innermost)
+                innermost = False
+                if term is self.time:
+                    break  # That some clients came for longer than others is no change over time.
 
 
 def study_design(

@@ -5,19 +5,16 @@ slope's interval, where noise in a predictor would shrink the slope itself.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tdt_torch.statistics.design import Design, Level, Term
+from tdt_torch.statistics.design import Contrast, Design
 from tdt_torch.statistics.rates import Rates
 from tdt_torch.statistics.resampling import benjamini_hochberg
-from tdt_torch.statistics.slopes import departures, fit_slope
+from tdt_torch.statistics.slopes import Points, departures, fit_slope
 from tdt_torch.statistics.verdicts import Rules, detectable
-
-WITHIN, BETWEEN, OVERALL = "within", "between", "overall"
 
 
 class Effects(NamedTuple):
@@ -27,55 +24,34 @@ class Effects(NamedTuple):
 
 def relate(rates: Rates, design: Design, rules: Rules) -> Effects:
     """Each measure's slope on the design's outcome, at every level, and on its time."""
-    effects, points = [], []
-    for term in filter(None, (design.outcome, design.time)):
-        for name, unit, parent in _contrasts(design, term):
-            of_sessions = unit is design.levels[-1]
-            for measure, value, chances in _session_values(rates):
-                rows = _rows(value, chances, term, unit, parent)
-                if of_sessions and design.time:
-                    rows = rows.assign(trend=design.time.values).sort_values(["parent", "trend"])
-                    # An outcome and a measure that both drift would otherwise seem related.
-                    rows = rows.drop(columns="trend") if term is design.time else rows
-                elif of_sessions:
-                    rows = rows.sort_values("parent", kind="stable")
-                rows = departures(rows)
-                slope = fit_slope(rows, of_sessions, rules.level)
-                about = {"unit": (parent if of_sessions else unit).name, "n": len(rows)}
-                effects.append(
-                    {"term": term.name, "level": name} | measure | slope._asdict() | about
-                )
-                points.append(rows[["x", "y", "weight"]])
+    effects, all_points, measures = [], [], list(_session_values(rates))
+    for contrast in design.contrasts():
+        for measure, value, chances in measures:
+            points = _points(value, chances, contrast)
+            if contrast.of_sessions and design.time:
+                # An outcome and a measure that both drift would otherwise seem related.
+                if contrast.term is not design.time:
+                    points = points._replace(trend=design.time.values)
+                points = points.take(np.argsort(design.time.values, kind="stable"))
+            all_points.append(points := departures(points))
+            unit = contrast.parent if contrast.of_sessions else contrast.unit
+            effects.append(
+                {"term": contrast.term.name, "level": contrast.name, **measure}
+                | fit_slope(points, contrast.of_sessions, rules.level)._asdict()
+                | {"unit": unit.name, "n": len(points.x)}
+                | {"family": contrast.family(measure["measure"] == "share")}
+            )
 
     table = pd.DataFrame(effects)
-    # The rates at a term's innermost level are what the study can best answer, so they are a
-    # family of their own. The many shares would otherwise take most of their power.
-    innermost = table["level"] == table.groupby("term")["level"].transform("first")
-    family = table["term"].where(innermost & (table["measure"] != "share"), "")
+    family = table.pop("family")
     tested = table["p"].groupby([family, rules.is_primary(table)])
     table["q"] = tested.transform(lambda p: benjamini_hochberg(p.to_numpy()))
     levels = pd.concat([rules.alone(rows) for _, rows in table.groupby(family)]).sort_index()
     table["detectable"] = detectable(table.pop("error"), table.pop("freedom"), levels)
-    table = rules.judged(table)
-    extra = ["detectable", "correlation", "unit", "n"]
-    table = table[[*table.columns.drop(extra), *extra]]
-    return Effects(table, pd.concat(points, keys=table.index).droplevel(1))
-
-
-def _contrasts(design: Design, term: Term) -> Iterator[tuple[str, Level, Level]]:
-    """Each level at which the term varies, innermost first, with its units and their parents."""
-    study = Level("session", np.zeros(len(term.values), int))
-    levels = [study, *design.levels][::-1]
-    for depth, (unit, parent) in enumerate(pairwise(levels)):
-        means = pd.Series(term.values).groupby([parent.units, unit.units]).mean().round(9)
-        if (means.groupby(level=0).nunique() < 2).all():
-            continue
-        if depth == 0:
-            yield OVERALL if parent is study else WITHIN, unit, parent
-        else:
-            yield BETWEEN if depth == 1 else f"{BETWEEN}_{unit.name}", unit, parent
-        if term is design.time:
-            return  # That some clients came for longer than others is no change over time.
+    table, extra = rules.judged(table), ["detectable", "correlation", "unit", "n"]
+    rows = table.index.repeat(table["n"])
+    drawn = pd.DataFrame(np.hstack([one[:3] for one in all_points]).T, rows, ["x", "y", "weight"])
+    return Effects(table[[*table.columns.drop(extra), *extra]], drawn)
 
 
 def _session_values(rates: Rates) -> Iterator[tuple[dict[str, str], np.ndarray, np.ndarray]]:
@@ -95,16 +71,11 @@ def _session_values(rates: Rates) -> Iterator[tuple[dict[str, str], np.ndarray, 
             yield measure, value, chances
 
 
-def _rows(
-    value: np.ndarray, chances: np.ndarray, term: Term, unit: Level, parent: Level
-) -> pd.DataFrame:
-    """A row for each unit, with its means of the term and of the measure."""
-    sessions = pd.DataFrame(
-        {"x": term.values, "y": value * chances, "chances": chances, "parent": parent.units}
-    )
-    rows = sessions.groupby(unit.units).agg(
-        {"x": "mean", "y": "sum", "chances": "sum", "parent": "first"}
-    )
-    chances = rows.pop("chances").replace(0, np.nan)
+def _points(value: np.ndarray, chances: np.ndarray, contrast: Contrast) -> Points:
+    """A point for each of the contrast's units, with its means of the term and of the measure."""
+    unit = contrast.unit
+    total, y = unit.sums(chances), unit.means(value, chances)
     # Units differ in truth as well as by chance, so a unit's weight levels off as it grows.
-    return rows.assign(y=rows["y"] / chances, weight=chances / (chances + chances.mean()))
+    weight = total / (total + total.sum() / max(np.count_nonzero(total), 1) + 1e-12)
+    x = unit.means(contrast.term.values)
+    return Points(x, y, weight, unit.within(contrast.parent), np.zeros(unit.size))

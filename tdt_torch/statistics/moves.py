@@ -19,11 +19,10 @@ class Moves(NamedTuple):
     parties: list[str]  # the two roles, or their single speakers
     contentful: np.ndarray  # every contentful turn, whether it is a move or not
 
-    def within(self, sessions: np.ndarray) -> "Moves":
-        """The moves in the sessions that `sessions` marks."""
-        kept = sessions[self.session]
+    def emptied(self) -> "Moves":
+        """The same parties and contentful turns, with no moves."""
         columns = ("turn", "earlier", "reply", "session", "role")
-        return self._replace(**{name: getattr(self, name)[kept] for name in columns})
+        return self._replace(**{name: getattr(self, name)[:0] for name in columns})
 
 
 def find_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves:
@@ -34,19 +33,16 @@ def find_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves:
 
 def speakers_moves(transcripts: Transcripts, contentful: np.ndarray) -> Moves | None:
     """Each speaker's moves, in the sessions where a role has several. None if there is none."""
-    turns = transcripts.turns[transcripts.turns["role"] != THIRD_PARTY]
-    voices = turns.groupby(["session", "role"])["speaker"].nunique()
-    several = np.isin(transcripts.turns["session"], voices[voices > 1].reset_index()["session"])
+    turns = transcripts.turns
+    party = (turns["role"] != THIRD_PARTY).to_numpy()
+    voices = turns[party].groupby(["session", "role"])["speaker"].nunique()
+    several = np.isin(turns["session"], voices[voices > 1].reset_index()["session"])
     if not several.any():
         return None
     speakers = speaker_names(transcripts)
-    present = speakers[
-        several & (transcripts.turns["role"] != THIRD_PARTY)
-    ].remove_unused_categories()
-    parties = present.categories.tolist()
-    return _moves(
-        transcripts, contentful & several, speakers.set_categories(parties).codes, parties
-    )
+    parties = speakers[several & party].remove_unused_categories().categories.tolist()
+    codes = speakers.set_categories(parties).codes
+    return _moves(transcripts, contentful & several, codes, parties)
 
 
 def speaker_names(transcripts: Transcripts) -> pd.Categorical:

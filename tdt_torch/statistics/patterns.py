@@ -36,7 +36,7 @@ class Statistics:
     sessions: pd.DataFrame  # each session's measures
     design: Design
     rules: Rules
-    measured: np.ndarray  # [num_sessions], whether changes of topic can be seen in a session
+    one_label: int  # as `sessions_with_one_label`; above 0, the tracker's rates are not given
 
     @property
     def threshold(self) -> float:
@@ -46,7 +46,7 @@ class Statistics:
     @property
     def units(self) -> int:
         """How many independent units the tests rest on."""
-        return len(np.unique(self.design.independent.units[self.measured]))
+        return self.design.independent.size
 
 
 def find_patterns(
@@ -56,28 +56,24 @@ def find_patterns(
     seed: int = 0,
     device: torch.device = CPU,
     coding: Coding | None = None,
-    measured: np.ndarray | None = None,
+    one_label: int = 0,
 ) -> Statistics:
     """Estimate and test all that the design asks for.
 
-    With a `coding`, the tests of the lead and of groups rest on it. The tracker's changes of topic
-    count only in the sessions that `measured` marks; unset, in all.
+    With a `coding`, the tests of the lead and of groups rest on it. `one_label` comes from
+    `sessions_with_one_label`, and if there are any, the tracker's changes of topic do not count.
     """
     sessions, units = transcripts.turns["session"].to_numpy(), design.independent.units
-    measured = np.ones(len(units), bool) if measured is None else measured
-    rules, all_moves = (
-        Rules.of(design, tracks.names[:-1]),
-        find_moves(transcripts, tracks.contentful),
-    )
+    rules, moves = Rules.of(design, tracks.names[:-1]), find_moves(transcripts, tracks.contentful)
     # A coder sees changes of topic in any session.
-    by_coder = corrections(all_moves, tracks, sessions, coding) if coding else None
-    moves = all_moves.within(measured)
+    by_coder = corrections(moves, tracks, sessions, coding) if coding else None
+    moves = moves.emptied() if one_label else moves
     rates = Rates.of(moves, tracks, sessions, by_coder)
 
     by_speaker, speakers = [], None
-    if (apart := speakers_moves(transcripts, tracks.contentful)) is not None:
-        by_speaker = [Rates.of(apart.within(measured), tracks, sessions)]
-        estimates = by_speaker[0].estimates(measured, units, rules.level)
+    if not one_label and (apart := speakers_moves(transcripts, tracks.contentful)):
+        by_speaker = [Rates.of(apart, tracks, sessions)]
+        estimates = by_speaker[0].estimates(np.ones(len(units), bool), units, rules.level)
         speakers = pd.concat([table[:1] for table in estimates[:-1]], ignore_index=True)
     groups, effects = None, None
     if design.groups is not None:
@@ -91,20 +87,21 @@ def find_patterns(
         groups=groups,
         effects=effects.table if effects else None,
         effect_points=effects.points if effects else None,
-        sessions=session_measures([rates, *by_speaker], measured),
+        sessions=session_measures([rates, *by_speaker]),
         design=design,
         rules=rules,
-        measured=measured,
+        one_label=one_label,
     )
 
 
-def can_show_changes(transcripts: Transcripts) -> np.ndarray:
-    """Which sessions can show a change of topic, where the topics are the sessions' own labels.
+def sessions_with_one_label(label_slots: np.ndarray) -> int:
+    """How many sessions may use just one topic, if most do, and otherwise 0.
 
-    If most have one label, that is how the study was labelled, and no sign of keeping to a topic.
+    `label_slots` is [num_sessions, num_slots], the topics that each may use, padded with -1. If
+    most have one, that is how the study was labelled, and no sign that the talk keeps to a topic.
     """
-    single = transcripts.sessions["labels"].map(len).to_numpy() == 1
-    return ~single | (single.mean() <= 0.5)
+    single = (label_slots >= 0).sum(axis=1) == 1
+    return int(single.sum()) if single.mean() > 0.5 else 0
 
 
 def as_reported(table: pd.DataFrame) -> pd.DataFrame:

@@ -8,21 +8,18 @@ import pandas as pd
 from tdt_torch.statistics.rates import Rates
 
 
-def session_measures(rates: list[Rates], measured: np.ndarray) -> pd.DataFrame:
+def session_measures(rates: list[Rates]) -> pd.DataFrame:
     """`session` (a position), each party's counts and rates, and then the topics' shares.
 
-    `rates` are the roles', then any speakers'. A session that is not `measured` has only shares.
+    `rates` are the roles', then any speakers'. A rate out of no chances is missing.
     """
     *_, shares = rates[0].rates
-    columns = {
-        "session": np.arange(len(measured)),
-        "contentful_turns": shares.counted[1, 1].astype(int),
-    }
+    turns = shares.counted[1, 1].astype(int)
+    columns = {"session": np.arange(len(turns)), "contentful_turns": turns}
     for rate in (rate for found in rates for rate in found.rates[:-1]):
         (count, out_of), (part, whole) = rate.counted[:, 0], rate.expected[:, 0]
         name = _plain(f"{rate.role} {rate.measure}")
-        for kind, counts in (("count", count), ("out_of", out_of)):
-            columns[f"{name}_{kind}"] = pd.Series(counts).astype("Int64").where(measured)
+        columns[f"{name}_count"], columns[f"{name}_out_of"] = count.astype(int), out_of.astype(int)
         columns[f"{name}_rate"] = pd.Series(count) / out_of
         columns[f"{name}_estimate"] = pd.Series(part) / whole
     for topic, count, out_of in zip(rates[0].topics[1:], *shares.counted[:, 1:], strict=True):

@@ -7,12 +7,25 @@ fixed effect for each. So no difference between therapists can pass for an effec
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from tdt_torch.statistics.resampling import MIN_UNITS
 
 MIN_FREEDOM = 3
+
+
+class Points(NamedTuple):
+    """The sessions, clients or therapists that a slope is fitted to. Each field is [num_points]."""
+
+    x: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    parent: np.ndarray  # the enclosing unit
+    trend: np.ndarray  # a number to hold constant, or zeros
+
+    def take(self, chosen: np.ndarray) -> "Points":
+        """The points at these positions, or under this mask."""
+        return Points(*(field[chosen] for field in self))
 
 
 class Slope(NamedTuple):
@@ -25,48 +38,47 @@ class Slope(NamedTuple):
     freedom: float = np.nan
 
 
-def departures(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows that bear on a slope, with `x` and `y` less their `parent`'s mean and any `trend`.
+def departures(points: Points) -> Points:
+    """The points that bear on a slope, with `x` and `y` less their parent's mean and the trend.
 
-    Each row has a `weight`. A parent in which `x` never varies says nothing, and is left out.
+    They come in the order of their parents. A parent in which `x` never varies is left out.
     """
-    rows = rows.dropna()
-    rows = rows[rows.groupby("parent")["x"].transform("nunique") > 1]
-    weight, parent = rows["weight"].to_numpy(), pd.factorize(rows["parent"])[0]
-    centred = {}
-    for name in rows.columns.intersection(["x", "y", "trend"]):
-        means = np.bincount(parent, weight * rows[name]) / np.bincount(parent, weight)
-        centred[name] = rows[name] - means[parent]
-    if "trend" in centred:
-        trend = centred["trend"]
-        for name in ("x", "y"):
-            slope = (weight * trend) @ centred[name] / max(weight @ trend**2, 1e-12)
-            centred[name] = centred[name] - slope * trend
-    return rows.assign(**centred)
+    points = points.take(~np.isnan(points.x + points.y + points.trend))
+    _, first, parent = np.unique(points.parent, return_index=True, return_inverse=True)
+    varies = np.bincount(parent, ~np.isclose(points.x, points.x[first][parent], 1e-12, 0)) > 0
+    order = np.argsort(parent, kind="stable")
+    x, y, weight, parent, trend = points.take(order[varies[parent[order]]])
+    parent = np.unique(parent, return_inverse=True)[1]
+    x, y, trend = (
+        values - (np.bincount(parent, weight * values) / np.bincount(parent, weight))[parent]
+        for values in (x, y, trend)
+    )
+    along = weight * trend / max(weight @ trend**2, 1e-12)
+    return Points(x - (along @ x) * trend, y - (along @ y) * trend, weight, parent, trend)
 
 
-def fit_slope(rows: pd.DataFrame, in_sequence: bool, level: float) -> Slope:
-    """The slope of `y` on `x` in rows from `departures`, with its interval and p-value.
+def fit_slope(points: Points, in_sequence: bool, level: float) -> Slope:
+    """The slope of `y` on `x` in points from `departures`, with its interval and p-value.
 
-    Rows `in_sequence` are sessions in the order of time, whose errors may be alike.
+    Points `in_sequence` are sessions in the order of time, whose errors may be alike.
     """
     from statsmodels.regression.linear_model import WLS  # slow to import
 
-    x, y, weight = (rows[name].to_numpy(float) for name in ("x", "y", "weight"))
-    parent = pd.factorize(rows["parent"])[0]
-    freedom = len(rows) - rows["parent"].nunique() - 1 - ("trend" in rows)
+    x, y, weight, parent, trend = points
+    num_parents = int(parent.max(initial=-1)) + 1
+    freedom = len(x) - num_parents - 1 - int(trend.any())
     if freedom < MIN_FREEDOM or min(weight @ x**2, weight @ y**2) < 1e-12:
         return Slope()
-    fit = WLS(y, x, weight).fit()
+    fit = WLS(y, x, weight, hasconst=False).fit()
     estimate, lost = fit.params[0], np.sqrt(fit.df_resid / freedom)
     # Each pair is a standard error and its degrees of freedom, and the most cautious one counts.
-    errors = [(fit.bse[0] * lost, freedom)]
-    if in_sequence and parent.max() + 1 >= MIN_UNITS:
+    errors = [(fit.bse[0] * lost, float(freedom))]
+    if in_sequence and num_parents >= MIN_UNITS:
         # The slope is also a mean of the clients' own, whose spread allows for any dependence.
-        spread = np.bincount(parent, weight * x**2)
-        own = np.bincount(parent, weight * x * y) / spread.clip(min=1e-12)
-        by_client = WLS(own, np.ones(len(own)), spread).fit(cov_type="HC2")
-        errors.append((by_client.bse[0], max(1, spread.sum() ** 2 / (spread @ spread) - 1)))
+        spread = np.bincount(parent, weight * x**2).clip(min=1e-12)
+        own = np.bincount(parent, weight * x * y) / spread
+        by_client = WLS(own, np.ones(num_parents), spread).fit()
+        errors.append((by_client.HC2_se[0], max(1, spread.sum() ** 2 / (spread @ spread) - 1)))
     else:
         worth = _worth(x * np.sqrt(weight), fit.wresid, parent) if in_sequence else 1.0
         error = max(fit.bse[0], fit.HC2_se[0]) * lost / np.sqrt(worth)

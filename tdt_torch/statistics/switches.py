@@ -99,14 +99,19 @@ def switch_table(
 
 def _one_way(excess: pd.Series, variance: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Each cell's excess beyond a like one in the reverse cell, and the variance of that."""
-    cells = pd.DataFrame({"excess": excess, "variance": variance})
-    reverse = cells.swaplevel(1, 2).rename_axis(SWITCH_COLUMNS).reindex(cells.index, fill_value=0)
-    # Both roles show a flicker, so both are asked whether there is one.
-    both = reverse.groupby(SWITCH_COLUMNS[1:]).transform("sum")
-    z = both["excess"] / np.sqrt(both["variance"].clip(lower=1e-9))
-    weight = (np.sign(excess) * z / CLEAR_Z).clip(0, 1)
-    left = (excess - weight * reverse["excess"]).clip(excess.clip(upper=0), excess.clip(lower=0))
-    return left, variance + weight**2 * reverse["variance"]
+    cells, sign = pd.DataFrame({"excess": excess, "variance": variance}), np.sign(excess)
+    _, source, target = map(cells.index.get_level_values, SWITCH_COLUMNS)
+    # Either role can seem to undo a misheard turn, so the reverse cells of both are asked.
+    reverse = [
+        cells.reindex(pd.MultiIndex.from_arrays([0 * source + role, target, source]), fill_value=0)
+        for role in (0, 1)
+    ]
+    back, spread = (np.array([one[name] for one in reverse], float) for name in cells)
+    back *= sign.to_numpy()
+    weight = (back.sum(axis=0) / np.sqrt(spread.sum(axis=0).clip(min=1e-9)) / CLEAR_Z).clip(0, 1)
+    larger = back.argmax(axis=0), np.arange(len(cells))
+    left = (excess.abs() - weight * back[larger]).clip(lower=0)
+    return sign * left, variance + weight**2 * spread[larger]
 
 
 def fit_margins(observed: Tensor) -> tuple[Tensor, Tensor]:

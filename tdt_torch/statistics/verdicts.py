@@ -19,6 +19,8 @@ MEASURES = {"lead": "lead", "switch": "switch", "stay": "switch", "follow": "fol
 
 @dataclass(frozen=True)
 class Rules:
+    """What a p-value must reach to be a finding."""
+
     level: float
     threshold: float  # the level, shared out among the families; a finding's q is at most this
     primary: tuple[str, str | None, str] | None  # its measure, its role if named, and its topic
@@ -26,10 +28,9 @@ class Rules:
     @classmethod
     def of(cls, design: Design, topics: list[str]) -> "Rules":
         """The rules for a design, whose primary measure may be the share of one of `topics`."""
-        families, terms = FAMILIES, bool(design.outcome) + bool(design.time)
-        if terms:
-            # Each term's main effects are a family, and all other effects are one more.
-            families += terms + 1 - (design.groups is None)
+        effects = {one.family(shares) for one in design.contrasts() for shares in (False, True)}
+        # Where no groups are compared, their part of the level goes to the effects.
+        families = FAMILIES + len(effects) - (bool(effects) and design.groups is None)
         level, primary = design.options.level, design.options.primary
         return cls(level, level / families, _primary(primary, topics) if primary else None)
 
