@@ -30,6 +30,7 @@ TIED_TO_DATA = (
     "time",
     "holdout",
     "statistics.unit",
+    "statistics.primary",
     "output.session",
     "coded",
 )

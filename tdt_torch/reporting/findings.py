@@ -38,23 +38,23 @@ def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
         sentences += _no_lead(statistics)
     if not statistics.one_label:
         sentences += _no_successor(statistics)
-    if statistics.groups is not None and not statistics.groups["finding"].any():
+    if statistics.groups is not None and _is_null(statistics.groups, statistics):
         row = _foremost(statistics.groups, statistics)
         if row is None:
             sentences.append(f"The groups of {compare_by} are too small to be compared.")
         elif row["detectable"] > 1:
             sentences.append(
-                f"The groups of {compare_by} do not clearly differ, but they are too small for the "
-                f"study to have found any difference in {describe_measure(row)}."
+                f"The groups of {compare_by} do not clearly differ in {describe_measure(row)}, but "
+                "they are too small for the study to have found any difference."
             )
         else:
             sentences.append(
-                f"The groups of {compare_by} do not clearly differ. The study could have found a "
-                f"difference of {points(row['detectable'])} in {describe_measure(row)}."
+                f"The groups of {compare_by} do not clearly differ in {describe_measure(row)}. The "
+                f"study could have found a difference of {points(row['detectable'])}."
             )
     if statistics.effects is not None:
         for _, rows in statistics.effects.groupby(["term", "level"], sort=False):
-            if not rows["finding"].any():
+            if _is_null(rows, statistics):
                 row = _foremost(rows, statistics)
                 row = rows.iloc[-1] if row is None else row
                 sentences.append(describe_effect(row, statistics.design))
@@ -147,6 +147,12 @@ def _no_successor(statistics: Statistics) -> list[str]:
         "No change of topic is clearly more or less common than chance. The study could typically "
         f"have found one that is {switches['detectable'].median():.1f} times as common."
     ]
+
+
+def _is_null(table: pd.DataFrame, statistics: Statistics) -> bool:
+    """Whether the primary measure is no finding or, if it was not tested, nothing is."""
+    primary = table[statistics.rules.is_primary(table) & table["p"].notna()]
+    return not (primary if len(primary) else table)["finding"].any()
 
 
 def _foremost(table: pd.DataFrame, statistics: Statistics) -> pd.Series | None:

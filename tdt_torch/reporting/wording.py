@@ -42,7 +42,8 @@ def describe_effect(row: Any, design: Design) -> str:
         # No slope can be steeper than that of a perfect correlation.
         if row["detectable"] * abs(row["correlation"]) > abs(row["estimate"]):
             return f"{null}, but the study is too small to have found any such effect."
-        return f"{null}. The study could have found {points(row['detectable'])} for each {step}."
+        size = f"{points(row['detectable'])} for each {step}"
+        return f"{null}. The study could have found a difference of {size}."
     up, size = row["estimate"] > 0, points(abs(row["estimate"]))
     nearer, further = sorted(abs(row[end]) for end in ("low", "high"))
     interval = f"(interval {points(nearer, '')} to {points(further, '')})"

@@ -136,7 +136,14 @@ def study_design(
         codes = categories(column).codes
         # A session with an empty cell is a unit alone, and so is `client 1` of each therapist.
         within = pd.factorize(within * 2 * len(alone) + np.where(codes < 0, -1 - alone, codes))[0]
-        levels.append(Level(str(column.name), within))
+        level = Level(str(column.name), within)
+        if levels:
+            require(
+                not 1 < codes.max() + 1 < level.size == levels[-1].size,
+                f"statistics.unit: each {levels[-1].name} lies within one {level.name}. Put the "
+                "outermost column first.",
+            )
+        levels.append(level)
 
     def term(name: str | None, key: str, step: str) -> Term | None:
         if not name:

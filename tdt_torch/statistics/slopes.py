@@ -66,13 +66,13 @@ def fit_slope(points: Points, in_sequence: bool, level: float) -> Slope:
 
     x, y, weight, parent, trend = points
     num_parents = int(parent.max(initial=-1)) + 1
-    freedom = len(x) - num_parents - 1 - int(trend.any())
+    freedom = len(x) - num_parents - 1.0 - bool(trend.any())
     if freedom < MIN_FREEDOM or min(weight @ x**2, weight @ y**2) < 1e-12:
         return Slope()
     fit = WLS(y, x, weight, hasconst=False).fit()
     estimate, lost = fit.params[0], np.sqrt(fit.df_resid / freedom)
     # Each pair is a standard error and its degrees of freedom, and the most cautious one counts.
-    errors = [(fit.bse[0] * lost, float(freedom))]
+    errors = [(fit.bse[0] * lost, freedom)]
     if in_sequence and num_parents >= MIN_UNITS:
         # The slope is also a mean of the clients' own, whose spread allows for any dependence.
         spread = np.bincount(parent, weight * x**2).clip(min=1e-12)

@@ -31,8 +31,14 @@ class Rules:
         effects = {one.family(shares) for one in design.contrasts() for shares in (False, True)}
         # Where no groups are compared, their part of the level goes to the effects.
         families = FAMILIES + len(effects) - (bool(effects) and design.groups is None)
-        level, primary = design.options.level, design.options.primary
-        return cls(level, level / families, _primary(primary, topics) if primary else None)
+        level, name = design.options.level, design.options.primary
+        primary = _primary(name, topics) if name else None
+        require(
+            not primary or primary[0] == "lead" or bool(effects) or design.groups is not None,
+            f"statistics.primary={name} has nothing to be tested against. Add compare_by, outcome "
+            "or time.",
+        )
+        return cls(level, level / families, primary)
 
     def is_primary(self, table: pd.DataFrame) -> pd.Series:
         """Which rows of `measure, role, topic` were named beforehand."""

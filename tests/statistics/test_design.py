@@ -79,6 +79,11 @@ def test_each_therapist_has_clients_of_her_own():
     assert found.independent.name == "client"
 
 
+def test_units_in_the_wrong_order_are_refused():
+    with pytest.raises(tdt.InputError, match="each client lies within one therapist"):
+        design(["client", "therapist"], therapist=list("aaab"), client=[1, 1, 2, 3])
+
+
 def test_an_outcome_finds_the_clients_by_their_heading():
     columns = {"Client ID": [1, 1, 2, 2], "score": [1, 2, 3, 5]}
     assert [level.name for level in design(outcome="score", **columns).levels] == [

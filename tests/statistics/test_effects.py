@@ -118,6 +118,8 @@ def test_a_primary_measure_is_tested_on_its_own():
     assert after["finding"] == (after["p"] <= 0.05)
     with pytest.raises(tdt.InputError, match="names no measure"):
         study(np.full(5, 0.2), primary="warmth")
+    with pytest.raises(tdt.InputError, match="nothing to be tested against"):
+        study(np.full(5, 0.2), primary="T0")
 
 
 def test_the_detectable_effect_is_found_four_times_in_five():
