@@ -10,24 +10,25 @@ import pandas as pd
 
 import tdt_torch as tdt
 from benchmarks.common import row
-from tests.simulation import simulate
+from tests.simulation import simulate, true_rates
 
 SCENARIOS = {
     "random order": {"switch": None, "signal": 0.7, "back_channels": 0.05},
     "topics persist": {},
+    "two topics confused": {"confused": 0.3, "signal": 0.5},
+    "two topics alike": {"alike": 0.9},
     "a successor": {"successor": 0.9, "sessions": 200},
     "a leader": {"switch": (0.2, 0.1)},
     "groups differ": {"switch": (0.1, 0.1), "second_group": (0.2, 0.2)},
     "groups of 10": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 20},
     "groups of 100": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 200},
-    "two topics alike": {"alike": 0.9, "sessions": 200},
-    "two topics confused": {"confused": 0.3, "signal": 0.5, "sessions": 200},
 }
 SETTINGS = tdt.load_settings("compare_by=group", "coherence.measures=[c_umass]", "device=cpu")
 
 
 def trial(scenario, seed):
-    corpus = tdt.prepare(tdt.read_transcripts(simulate(seed, **scenario)))
+    """What one corpus of a scenario gives. Coverage is of the groups' rates, if those differ."""
+    corpus = tdt.prepare(tdt.read_transcripts(simulate(seed, **scenario)), SETTINGS)
     results = tdt.analyse(tdt.train(corpus, SETTINGS), corpus)
     found = results.statistics
     switches, leading, groups = (
@@ -43,23 +44,15 @@ def trial(scenario, seed):
         ).empty,
         "groups' rates": (groups["measure"] == "switch").any(),
     }
-    rates = found.leading.query("topic == 'All topics' and measure == 'switch'")
-    truth = scenario.get("switch", (0.15, 0.15)) or (0.75, 0.75)
+    truths = {"A": true_rates(scenario.get("switch", (0.15, 0.15)) or (0.75, 0.75))}
+    rates = found.leading.assign(group="A")
     if "second_group" in scenario:
-        rates = found.groups.query("measure == 'switch'").sort_values(
-            ["group", "role"], ascending=[True, False]
-        )
-        truth = (*truth, *scenario["second_group"])
-    truth = np.array(truth)
-    outcome["coverage"] = np.mean((rates["low"] <= truth) & (rates["high"] >= truth))
-    outcome["bias"] = np.mean(rates["estimate"] - truth)
-    outcome["lead's coverage"] = np.nan
-    if "second_group" in scenario:
-        # A switch is followed if the partner then stays. Back-channels favour neither role.
-        followed = truth.reshape(2, 2) * (1 - truth.reshape(2, 2)[:, ::-1])
-        lead, leads = followed[:, 0] / followed.sum(axis=1), found.groups.query("measure == 'lead'")
-        outcome["lead's coverage"] = np.mean((leads["low"] <= lead) & (leads["high"] >= lead))
-    return outcome
+        rates, truths["B"] = found.groups, true_rates(scenario["second_group"])
+    rates = rates.query("topic == 'All topics' and measure != 'stay'").dropna(subset="low")
+    truth = np.array([truths[r.group][r.measure, r.role] for r in rates.itertuples()])
+    covered = ((rates["low"] <= truth) & (rates["high"] >= truth)).groupby(rates["measure"]).mean()
+    outcome |= covered.add_suffix(" covered").to_dict()
+    return outcome | {"bias": (rates["estimate"] - truth)[rates["measure"] == "switch"].mean()}
 
 
 if __name__ == "__main__":

@@ -63,6 +63,22 @@ def simulate(
     return pd.DataFrame(rows, columns=["session", "speaker", "text", "labels", "gold", "group"])
 
 
+def true_rates(switch, back_channels=0.2, labels_each=4):
+    """The rates, by measure and role, that `simulate` gives in the long run."""
+    # After a role's turn, this much is left of the last topic's advantage over the others.
+    kept = 1 - np.array(switch) * labels_each / (labels_each - 1)
+    spoken = 1 - back_channels
+    # While the partner gives only back-channels, the speaker may switch again.
+    until_reply = kept[::-1] * spoken / (1 - back_channels * (back_channels + spoken * kept))
+    followed = (1 + (labels_each - 1) * until_reply) / labels_each
+    rates = {
+        "switch": switch,
+        "followed": followed,
+        "lead": followed * switch / (followed @ switch),
+    }
+    return {(name, role): rates[name][at] for name in rates for at, role in enumerate(ROLES)}
+
+
 def simulate_study(seed, therapists=10, clients=4, sessions=6, trend=0.0, **talk):
     """Turns with `therapist, client, visit, score`. Each therapist has `clients` clients.
 

@@ -129,8 +129,8 @@ def study_design(
         named = (_named_like(metadata, people) for people in (THERAPISTS, CLIENTS))
         columns = [found[0] for found in named if found]
 
-    alone, levels = np.arange(len(metadata)), []
-    within = np.zeros(len(metadata), int)
+    levels: list[Level] = []
+    alone, within = np.arange(len(metadata)), np.zeros(len(metadata), int)
     for name in columns:
         column = column_named(metadata, name, "statistics.unit")
         codes = categories(column).codes

@@ -1,5 +1,7 @@
 """Slopes on an outcome and on time."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,12 +11,14 @@ from scipy.signal import lfilter
 
 import tdt_torch as tdt
 from benchmarks import effects as benchmark
+from tdt_torch.commands.cli import main
 from tdt_torch.reporting.findings import findings, null_results
 from tdt_torch.statistics.slopes import Points, departures, fit_slope
 from tdt_torch.statistics.verdicts import detectable
 from tests.commands.test_runs import SAMPLE
 from tests.statistics.exact_tracker import alternating, tracked
 from tests.statistics.test_statistics import patterns
+from tests.test_manual import blocks
 
 CLIENT, VISIT = np.divmod(np.arange(180), 6)
 
@@ -165,3 +169,10 @@ def test_the_sample_gives_effects_and_a_row_for_each_session(tmp_path):
     switched = before.notna() & (before != spoken["topic"]) & (spoken["role"] == "patient")
     by_session = switched.groupby(spoken["session"], observed=True).sum()
     assert sessions["patient_switch_count"].tolist() == by_session.tolist()
+
+
+def test_the_statistics_pages_commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks("docs/statistics.md", "sh")).splitlines():
+        main(shlex.split(line)[1:])
+    assert [len(list(tmp_path.rglob(name))) for name in ("groups.csv", "effects.csv")] == [1, 2]
