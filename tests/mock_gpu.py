@@ -46,7 +46,7 @@ class OnCard(torch.Tensor):
 class Card(TorchDispatchMode):
     def __init__(self, fault):
         super().__init__()
-        self.fault = fault
+        self.fault, self.blocking_copies = fault, 0
         self.calls = Counter()  # by the operation's name
         self.recording = None
 
@@ -74,6 +74,11 @@ class Card(TorchDispatchMode):
 
         self.calls[operation.__name__] += 1
         self.fault(self)
+        on_host = [one for one in tensors if not isinstance(one, OnCard) and one.dim()]
+        if on_host and operation in (aten.to, aten._to_copy, aten.copy_):
+            names = (argument.name for argument in func._schema.arguments)
+            queued = (dict(zip(names, args, strict=False)) | kwargs).get("non_blocking")
+            self.blocking_copies += not (queued and hasattr(on_host[0], "was_pinned"))
         plain, options = tree_map_only(OnCard, lambda one: one.content, (args, kwargs))
         plain, options = tree_map_only(torch.device, lambda _: CPU, (plain, options))
         if self.recording is not None:
@@ -132,11 +137,18 @@ class Literals(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
+def pinned(tensor):
+    copy = tensor.clone()
+    copy.was_pinned = True
+    return copy
+
+
 @contextmanager
 def mock_gpu(fault=lambda card: None):
     """Within this, the package finds that device. `fault` may raise an error at any operation."""
     with ExitStack() as stack:
         stack.enter_context(patch.object(devices, "_find_card", lambda index: GPU))
+        stack.enter_context(patch.object(torch.Tensor, "pin_memory", pinned))
         stack.callback(devices._works.cache_clear)
         for module in ("plda.memory", "tracking.tracker"):
             stack.enter_context(patch(f"tdt_torch.{module}.free_on_card", lambda _: 10**12))

@@ -36,3 +36,17 @@ def lanes_for(device: torch.device, cells: int) -> Iterator[Lanes]:
             yield Lanes(size, pool.map)
     finally:
         torch.set_num_threads(threads)
+
+
+def share_out(sizes: list[int], num_lanes: int) -> list[list[int]]:
+    """Given the size of each piece of work, return each lane's pieces, about equal in sum.
+
+    The pieces are dealt beforehand so that sums are taken in the same order on every run.
+    """
+    lanes: list[list[int]] = [[] for _ in range(num_lanes)]
+    loads = [0] * num_lanes
+    for piece in sorted(range(len(sizes)), key=lambda at: -sizes[at]):
+        lightest = loads.index(min(loads))
+        lanes[lightest].append(piece)
+        loads[lightest] += sizes[piece]
+    return lanes

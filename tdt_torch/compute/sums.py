@@ -16,7 +16,17 @@ def pick(table: Tensor, cells: Tensor) -> Tensor:
     return table.view(-1).index_select(0, cells.reshape(-1)).view(cells.shape)
 
 
+def prefetch(values: Tensor, visits: int) -> None:
+    """Bring the values into a CPU's cache, if that many visits at random would touch most of them.
+
+    Reading memory in order is about ten times as fast as fetching it piece by piece at random.
+    """
+    if values.is_cpu and values.numel() <= 2 * visits:
+        values.sum()
+
+
 def to_fixed_point(values: Tensor) -> Tensor:
+    """The values as integers, in units of 1 / FIXED_POINT."""
     return (values * FIXED_POINT).long()
 
 

@@ -12,71 +12,52 @@ from the last sweep's counts. It costs O(distinct words in turns × allowed topi
 A `table` here is [num_topics + 1, num_words]. Its last row is zero and serves the padding slots.
 """
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
-from tdt_torch.compute.sums import pick, to_fixed_point
-from tdt_torch.plda.layout import Block, Parts
+from tdt_torch.compute.sums import prefetch, to_fixed_point
+from tdt_torch.plda.slabs import Block, Slab
 
 
-class Scratch(NamedTuple):
-    """A block's temporaries. Blocks take turns in the same memory, which stays in the cache."""
+def update(block: Block, factor: Tensor, alpha: float, totals: Tensor | None = None) -> Tensor:
+    """Move the block's shares one step, in place, and return D + α as it was before the step.
 
-    factor: Parts  # the first factor of the update
-    spare: Parts
-
-    @classmethod
-    def within(cls, memory: Tensor, block: Block) -> "Scratch":
-        halves = memory[: 2 * block.shares.numel()].view(2, *block.shares.shape)
-        return cls(*(Parts.of(half, block.num_shared) for half in halves))
-
-
-def update(block: Block, factor: Tensor, alpha: float) -> Tensor:
-    """Move the block's shares one step, in place. Returns D + α as it was before."""
+    `factor` is each cell's first factor. If `totals`, each slot's N + Vη, is given, then `factor`
+    is only the numerator, W − g + η. Both `totals` and the result are [num_slots, 1, num_turns].
+    """
     turn_topic = block.shares.sum(dim=1, keepdim=True).add_(alpha)
-    weights = _less_own_token(turn_topic, block.shares, block, out=block.shares).mul_(factor)
+    weights = _less_own_token(turn_topic, block, out=block.shares)
+    if totals is None:
+        weights.mul_(factor)
+    else:
+        # (N − g) / (D − g) = 1 + (N − D) / (D − g), which takes one step and no further memory.
+        torch.addcdiv(weights.new_ones(()), totals - turn_topic, weights, out=weights)
+        torch.div(factor, weights, out=weights)
     weights.mul_(block.counts / weights.sum(dim=0))
     return turn_topic
 
 
-def collapsed_factor(
-    block: Block, table: Tensor, totals: Tensor, scratch: Scratch, floor: float | None = None
-) -> Tensor:
-    """The first factor in training, from `table` = W + η and `totals` = N + Vη.
-
-    A `floor` says that the counts are a forecast. That can overshoot, so W − g + η is held up,
-    and it is too rough for one token to matter in N.
-    """
-    factor, shares, spare = scratch.factor, block.parts, scratch.spare
-    _less_own_token(look_up(block, table, factor), block.shares, block, out=factor.whole)
-    shared = totals[: block.num_shared, None, None]
-    own = pick(totals, block.own_topics)
-    if floor is None:
-        shared = _less_own_token(shared, shares.shared, block, out=spare.shared)
-        own = _less_own_token(own, shares.own, block, out=spare.own)
-    else:
-        factor.whole.clamp_(min=floor)
-    factor.shared.div_(shared)
-    factor.own.div_(own)
-    return factor.whole
+def numerator(block: Block, looked_up: Tensor) -> Tensor:
+    """Turn each cell's W + η into W − g + η, in place, and return it."""
+    return _less_own_token(looked_up, block, out=looked_up)
 
 
-def look_up(block: Block, table: Tensor, out: Parts) -> Tensor:
-    """The table's entry for each cell of the block."""
-    torch.gather(table, 1, block.shared_words, out=out.shared_rows)
-    torch.index_select(table.view(-1), 0, block.own_cells.view(-1), out=out.own_flat)
-    return out.whole
+def look_up(slab: Slab, table: Tensor, out: Tensor) -> Tensor:
+    """Fill `out`, which has the shape of the slab's shares, with each cell's value in the table."""
+    shared, own = out.tensor_split([slab.num_shared])
+    torch.index_select(table[: slab.num_shared], 1, slab.words, out=shared)
+    prefetch(table[slab.num_shared :], visits=own.numel())
+    torch.index_select(table.view(-1), 0, slab.own_cells.view(-1), out=own.view(-1))
+    return out
 
 
-def add_counts(block: Block, table: Tensor) -> None:
-    """Add the block's part of W to the table, in fixed point if that holds integers."""
-    shares = block.parts
-    if not table.is_floating_point():
-        shares = Parts.of(to_fixed_point(block.shares), block.num_shared)
-    table.scatter_add_(1, block.shared_words, shares.shared_rows)
-    table.view(-1).scatter_add_(0, block.own_cells.view(-1), shares.own_flat)
+def add_counts(slab: Slab, table: Tensor) -> None:
+    """Add the slab's part of W to the table, in fixed point if the table holds integers."""
+    shares = slab.shares if table.is_floating_point() else to_fixed_point(slab.shares)
+    shared, own = shares.tensor_split([slab.num_shared])
+    table.scatter_add_(1, slab.words.expand_as(shared), shared)
+    prefetch(table[slab.num_shared :], visits=own.numel())
+    table.view(-1).index_add_(0, slab.own_cells.view(-1), own.view(-1))
 
 
 def movement(block: Block, before: Tensor, alpha: float) -> Tensor:
@@ -85,5 +66,5 @@ def movement(block: Block, before: Tensor, alpha: float) -> Tensor:
     return change.abs_().amax(dim=0) / block.counts.sum(dim=0)
 
 
-def _less_own_token(total: Tensor, shares: Tensor, block: Block, out: Tensor) -> Tensor:
-    return torch.addcmul(total, shares, block.per_token, value=-1, out=out)
+def _less_own_token(total: Tensor, block: Block, out: Tensor) -> Tensor:
+    return torch.addcmul(total, block.shares, block.per_token, value=-1, out=out)

@@ -12,9 +12,10 @@ from tqdm import tqdm
 from tdt_torch.compute.lanes import ONE_LANE, Lanes, lanes_for
 from tdt_torch.compute.shards import in_step
 from tdt_torch.plda.checkpoint import Checkpoint
-from tdt_torch.plda.layout import Documents, Tuning, pack, plan_blocks, tuning_for
+from tdt_torch.plda.layout import Documents, Tuning, plan_slabs, tuning_for
 from tdt_torch.plda.memory import check_memory, place
 from tdt_torch.plda.options import ModelOptions
+from tdt_torch.plda.slabs import pack
 from tdt_torch.plda.sweeper import Sweeper
 
 log = logging.getLogger(__name__)
@@ -96,15 +97,15 @@ def start(
     lanes: Lanes = ONE_LANE,
     grouping: bool = False,
 ) -> Sweeper:
-    """Pack the documents into blocks, and return a sweeper at the random start."""
+    """Pack the documents into slabs, and return a sweeper at the random start."""
     # Drawn on the CPU, so that every device starts alike.
     generator = torch.Generator().manual_seed(seed)
     noise = torch.rand(num_topics, documents.bags.shape[1], generator=generator)
     word_topic = (options.eta * (1 + noise / 10)).to(device)
-    packed = [pack(turns, documents, num_topics) for turns in plan_blocks(documents, tuning)]
-    blocks = place(packed, device, tuning, word_topic.numel())
+    packed = [pack(plan, documents, num_topics) for plan in plan_slabs(documents, tuning)]
+    slabs = place(packed, device, word_topic.numel())
     return Sweeper(
-        blocks, word_topic, options.alpha, options.eta, tuning.fixed_point, lanes, grouping
+        slabs, word_topic, options.alpha, options.eta, tuning.fixed_point, lanes, grouping
     )
 
 

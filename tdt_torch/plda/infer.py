@@ -1,6 +1,7 @@
 """Topic proportions of turns under a fitted model: the CVB0 update with φ frozen."""
 
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -9,15 +10,8 @@ from torch import Tensor
 
 from tdt_torch.compute.lanes import lanes_for
 from tdt_torch.plda import cvb0
-from tdt_torch.plda.layout import (
-    Block,
-    Documents,
-    Parts,
-    pack,
-    plan_blocks,
-    select_turns,
-    tuning_for,
-)
+from tdt_torch.plda.layout import Documents, plan_slabs, tuning_for
+from tdt_torch.plda.slabs import Block, pack, select_turns
 from tdt_torch.plda.topics import Topics
 
 TOLERANCE, MAX_PASSES = 1e-5, 50
@@ -49,33 +43,41 @@ def infer(
     for chosen, num_shared in ((labelled, topics.num_latent), (~labelled, len(topics))):
         members = np.flatnonzero(chosen)
         documents = Documents(bags, sessions, own_topics, num_shared).select(members)
-        plans = list(plan_blocks(documents, tuning_for(phi.device)))
-        turns += [members[plan] for plan in plans]
+        plans = list(plan_slabs(documents, tuning_for(phi.device)))
+        turns += [members[block] for plan in plans for block in plan]
         with lanes_for(phi.device, int(documents.cells.sum())) as lanes:
-            rows += lanes.map(partial(_rows, documents, table, topics, alpha), plans)
+            rows += chain(*lanes.map(partial(_rows, documents, table, topics, alpha), plans))
     return vstack(rows, format="csr")[np.argsort(np.concatenate(turns))]
 
 
 @torch.inference_mode()
 def _rows(
-    documents: Documents, table: Tensor, topics: Topics, alpha: float, turns: np.ndarray
-) -> csr_array:
-    block = pack(turns, documents, len(topics), table.dtype)
-    found = _settle(block.started(table.device), table, alpha)
+    documents: Documents, table: Tensor, topics: Topics, alpha: float, plan: list[np.ndarray]
+) -> list[csr_array]:
+    """The proportions of each block of one slab."""
+    packed = pack(plan, documents, len(topics), table.dtype)
+    slot_topics = packed.by_slot(torch.arange(len(table), dtype=torch.int32))
+    slab = packed.started(table.device)
+    phis = slab.by_block(cvb0.look_up(slab, table, torch.empty_like(slab.shares)))
+    return [
+        _sparse(_settle(block, phi, alpha), columns[:, 0], topics)
+        for block, phi, columns in zip(slab.blocks, phis, slot_topics, strict=True)
+    ]
+
+
+def _sparse(found: Tensor, columns: Tensor, topics: Topics) -> csr_array:
+    """[num_turns, num_topics], from each slot's proportion and topic, less the negligible ones."""
     kinds = [kind for kind in found.tensor_split([topics.num_latent]) if len(kind)]
     kept = torch.cat([kind > NEGLIGIBLE * kind.amax(dim=0) for kind in kinds]).T.cpu().numpy()
-    shared = torch.arange(block.num_shared)[:, None].expand(-1, len(block.turns))
-    columns = torch.cat([shared, block.own_topics[:, 0]]).T.int().numpy()
     starts = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
-    shape = len(block.turns), len(topics)
-    return csr_array((found.T.cpu().numpy()[kept], columns[kept], starts), shape=shape)
+    parts = found.T.cpu().numpy()[kept], columns.T.numpy()[kept], starts
+    return csr_array(parts, shape=(len(kept), len(topics)))
 
 
-def _settle(block: Block, table: Tensor, alpha: float) -> Tensor:
+def _settle(block: Block, phi: Tensor, alpha: float) -> Tensor:
     """[num_slots, num_turns]. Each turn stops on its own, so its neighbours change nothing."""
-    phi = cvb0.look_up(block, table, Parts.of(torch.empty_like(block.shares), block.num_shared))
     proportions = torch.empty_like(phi[:, 0])
-    places = torch.arange(len(block.turns), device=table.device)
+    places = torch.arange(phi.shape[-1], device=phi.device)
     for _ in range(MAX_PASSES // CHECK_EVERY):
         for _ in range(CHECK_EVERY):
             before = cvb0.update(block, phi, alpha)

@@ -14,11 +14,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from tdt_torch.compute.lanes import ONE_LANE, Lanes
+from tdt_torch.compute.lanes import ONE_LANE, Lanes, share_out
 from tdt_torch.compute.shards import num_shards, sum_over_shards
 from tdt_torch.compute.sums import FIXED_POINT
 from tdt_torch.plda import cvb0
-from tdt_torch.plda.layout import Block
+from tdt_torch.plda.slabs import Block, Slab
 
 GROUPS = (3, 3, 4)  # their sizes, in turn; larger ones stray from the exact fit
 # A slow drift keeps its pace if (1 + CORRECTION) / (1 − MOMENTUM) is about the size of a group.
@@ -36,7 +36,7 @@ class Sweeper:
 
     def __init__(
         self,
-        blocks: list[Block],
+        slabs: list[Slab],
         word_topic: Tensor,
         alpha: float,
         eta: float,
@@ -44,7 +44,7 @@ class Sweeper:
         lanes: Lanes = ONE_LANE,
         grouping: bool = False,
     ) -> None:
-        self.blocks, self._alpha, self._eta, self._lanes = blocks, alpha, eta, lanes
+        self.slabs, self._alpha, self._eta, self._lanes = slabs, alpha, eta, lanes
         self._prior = word_topic.new_full((len(word_topic) + 1, 1), eta)
         self._prior[-1:].zero_()
         self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
@@ -54,13 +54,10 @@ class Sweeper:
         dtype = torch.int64 if fixed_point else self.table.dtype
         self._counts = [torch.zeros_like(self.table, dtype=dtype) for _ in range(lanes.size)]
         self._unit = 1 / FIXED_POINT if fixed_point else 1.0
-        largest = max((block.shares.numel() for block in blocks), default=0)
-        memories = [self.table.new_empty(2 * largest) for _ in range(lanes.size)]
-        self._work = [
-            [(block, cvb0.Scratch.within(memory, block)) for block in blocks[lane :: lanes.size]]
-            for lane, memory in enumerate(memories)
-        ]
-        resident = all(block.shares.is_cuda for block in blocks)
+        sizes = [slab.shares.numel() for slab in slabs]
+        self._work = [[slabs[at] for at in lane] for lane in share_out(sizes, lanes.size)]
+        self._looked_up = [self.table.new_empty(max(sizes, default=0)) for _ in range(lanes.size)]
+        resident = all(slab.shares.is_cuda for slab in slabs)
         recordable = self.table.is_cuda and resident and num_shards() == 1
         # torch's default stream for recording belongs to whichever GPU was used first.
         self._stream = torch.cuda.Stream(self.table.device) if recordable else None
@@ -73,7 +70,7 @@ class Sweeper:
     @property
     def state(self) -> dict[str, Tensor]:
         """All that the next sweep depends on."""
-        shares = {f"shares.{at}": block.shares for at, block in enumerate(self.blocks)}
+        shares = {f"shares.{at}": slab.shares for at, slab in enumerate(self.slabs)}
         forecast = {} if self.forecast is None else {"forecast": self.forecast}
         return shares | forecast | {"table": self.table}
 
@@ -116,18 +113,31 @@ class Sweeper:
         self, lane: int, table: Tensor, totals: Tensor, updates: int, measure: bool
     ) -> Tensor:
         counts, movement = self._counts[lane].zero_(), table.new_zeros(())
-        floor = self._eta if updates > 1 else None
-        for home, scratch in self._work[lane]:
-            block = home.to(table.device)
-            factor = cvb0.collapsed_factor(block, table, totals, scratch, floor)
-            for _ in range(updates):
-                before = cvb0.update(block, factor, self._alpha)
-            cvb0.add_counts(block, counts)
-            if measure:
-                movement += cvb0.movement(block, before, self._alpha).sum()
-            if block is not home:
-                home.shares.copy_(block.shares)
+        for home in self._work[lane]:
+            slab = home
+            if home.shares.device != table.device:
+                slab = home.moved(lambda tensor: tensor.to(table.device, non_blocking=True))
+            looked_up = self._looked_up[lane][: slab.shares.numel()].view_as(slab.shares)
+            parts = slab.by_block(cvb0.look_up(slab, table, looked_up)), slab.by_slot(totals)
+            for block, word_counts, topic_counts in zip(slab.blocks, *parts, strict=True):
+                before = self._update(block, word_counts, topic_counts, updates)
+                if measure:
+                    movement += cvb0.movement(block, before, self._alpha).sum()
+            cvb0.add_counts(slab, counts)
+            if slab is not home:
+                home.shares.copy_(slab.shares, non_blocking=True)
         return movement
+
+    def _update(self, block: Block, looked_up: Tensor, totals: Tensor, updates: int) -> Tensor:
+        factor = cvb0.numerator(block, looked_up)
+        if updates == 1:
+            return cvb0.update(block, factor, self._alpha, totals)
+        # A forecast can overshoot, so W − g + η is kept at η or more. A forecast is also too rough
+        # for one token to matter in N, so the whole first factor serves for the whole group.
+        factor.clamp_(min=self._eta).div_(totals)
+        for _ in range(updates):
+            before = cvb0.update(block, factor, self._alpha)
+        return before
 
     def _record(self, updates: int, measure: bool) -> None:
         """Replaying a step as a CUDA graph spares it the cost of launching each kernel."""

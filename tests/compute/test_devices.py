@@ -14,8 +14,11 @@ import tdt_torch as tdt
 from tdt_torch.commands import processes
 from tdt_torch.compute import shards
 from tdt_torch.plda import fit, memory
+from tdt_torch.plda.layout import tuning_for
+from tdt_torch.plda.options import ModelOptions
 from tests.conftest import needs_cuda
 from tests.mock_gpu import GPU, Graph, mock_gpu
+from tests.plda.test_cvb0 import planted
 from tests.simulation import simulate
 
 MEASURES = "coherence.measures=[c_v,c_a,c_p,c_npmi,c_uci,c_umass]"
@@ -72,6 +75,19 @@ def test_a_fit_agrees_with_the_cpus_and_is_the_same_replayed_or_streamed(
         other_counts, other_changes = on(gpu, again, settings)
         assert torch.equal(other_counts, counts)
         assert other_changes == changes
+
+
+def test_a_small_card_holds_what_fits_and_the_rest_streams_without_waiting(monkeypatch):
+    documents, options = planted(), ModelOptions()
+    with mock_gpu() as card:
+        for free, resident in ((3_000_000, True), (0, False)):
+            monkeypatch.setattr(memory, "free_on_card", lambda device, free=free: free)
+            sweeper = fit.start(documents, 5, options, 0, GPU, tuning_for(GPU))
+            assert {slab.shares.is_cuda for slab in sweeper.slabs} == {resident}
+        monkeypatch.undo()
+        at_start = card.blocking_copies
+        sweeper.advance(2, grouped=False)
+        assert card.blocking_copies == at_start > 0
 
 
 def test_replayed_sweeps_launch_nothing_more(transcripts):

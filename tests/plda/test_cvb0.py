@@ -9,25 +9,27 @@ import torch
 from tdt_torch import InputError
 from tdt_torch.compute.lanes import ONE_LANE, Lanes
 from tdt_torch.plda import fit as fitting
-from tdt_torch.plda import memory
+from tdt_torch.plda import infer as inference
+from tdt_torch.plda import layout, memory
 from tdt_torch.plda.fit import Watch, fit, start
 from tdt_torch.plda.infer import MAX_PASSES, infer, word_given_topic
-from tdt_torch.plda.layout import Tuning, pack, plan_blocks, tuning_for
+from tdt_torch.plda.layout import Tuning, plan_slabs, tuning_for
 from tdt_torch.plda.options import ModelOptions
+from tdt_torch.plda.slabs import pack
 from tdt_torch.plda.sweeper import Sweeper
 from tdt_torch.plda.topics import Topics
 from tests.conftest import CPU
 
-ONE_BLOCK = Tuning(10**6, 10**6, fixed_point=False)
+ONE_BLOCK = Tuning(10**6, 10**6, 10**6, fixed_point=False)
 
 
 def sweeper(documents, word_topic, alpha, eta, tuning=ONE_BLOCK, lanes=ONE_LANE, device=CPU):
     word_topic = torch.as_tensor(word_topic).to(device)
-    blocks = [
-        pack(turns, documents, len(word_topic), word_topic.dtype).started(device)
-        for turns in plan_blocks(documents, tuning)
+    slabs = [
+        pack(plan, documents, len(word_topic), word_topic.dtype).started(device)
+        for plan in plan_slabs(documents, tuning)
     ]
-    return Sweeper(blocks, word_topic, alpha, eta, tuning.fixed_point, lanes, grouping=True)
+    return Sweeper(slabs, word_topic, alpha, eta, tuning.fixed_point, lanes, grouping=True)
 
 
 def planted(seed=0, num_turns=600):
@@ -70,12 +72,14 @@ def test_the_worked_example():
     ("tuning", "tolerance"),
     [
         (ONE_BLOCK, 1e-10),
-        (Tuning(1, 0, False), 1e-10),
-        (Tuning(150, 20, False), 1e-10),
-        (Tuning(150, 20, True), 1e-5),
+        (Tuning(1, 1, 0, False), 1e-10),
+        (Tuning(1, 200, 20, False), 1e-10),
+        (Tuning(150, 400, 20, False), 1e-10),
+        (Tuning(150, 400, 20, True), 1e-5),
     ],
 )
-def test_any_batching_agrees_with_a_plain_loop(seed, tuning, tolerance):
+def test_any_batching_agrees_with_a_plain_loop(seed, tuning, tolerance, monkeypatch):
+    monkeypatch.setattr(layout, "MIN_SLABS", 1)
     turns, own, num_latent, allowed = reference.random_corpus(seed)
     first = 0.1 * (1 + np.random.default_rng(seed).random((num_latent + 4, 12)) / 10)
     fitted = sweeper(reference.documents(turns, own, num_latent, 12), first, 0.05, 0.1, tuning)
@@ -97,7 +101,7 @@ def test_a_whole_float32_fit_agrees_with_the_plain_loop(seed):
 
 
 def test_lanes_change_only_the_rounding():
-    first, tuning = np.random.default_rng(0).random((5, 50)), Tuning(2000, 100, False)
+    first, tuning = np.random.default_rng(0).random((5, 50)), Tuning(500, 2000, 100, False)
     with ThreadPoolExecutor(3) as pool:
         one, three = (
             sweeper(planted(), first, 0.1, 0.1, tuning, lanes)
@@ -165,12 +169,15 @@ def test_extreme_priors_give_finite_counts(prior):
 def test_blocks_hold_only_the_allowed_topics():
     turns = [[0, 1, 2]] * 200
     documents = reference.documents(turns, [[2 + 3 * n, 3 + 3 * n] for n in range(200)], 2, 3)
-    blocks = start(documents, 602, ModelOptions(), 0, CPU, tuning_for(CPU)).blocks
-    assert sum(block.shares.numel() for block in blocks) == 200 * 3 * 4
+    slabs = start(documents, 602, ModelOptions(), 0, CPU, tuning_for(CPU)).slabs
+    assert sum(slab.shares.numel() for slab in slabs) == 200 * 3 * 4
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_inference_agrees_with_a_plain_loop(seed):
+def test_inference_agrees_with_a_plain_loop(seed, monkeypatch):
+    if seed % 2:  # Several blocks then share a slab.
+        monkeypatch.setattr(inference, "tuning_for", lambda device: Tuning(30, 200, 20, False))
+        monkeypatch.setattr(layout, "MIN_SLABS", 1)
     turns, own, num_latent, allowed = reference.random_corpus(seed)
     documents = reference.documents([*turns, np.array([], int)], [*own, []], num_latent, 12)
     topics = Topics(num_latent, tuple("ABCD"))
