@@ -39,14 +39,45 @@ def agreement(transcripts: Transcripts, tracks: Tracks) -> Agreement | None:
     gold = pd.Index(tracks.labels).get_indexer(transcripts.turns["gold"])
     scored = coded
     if (gold >= 0).any():
-        # A session with one label leaves nothing to get wrong, so it is scored only if all are so.
-        has_choice = transcripts.sessions["labels"].map(len).to_numpy() != 1
-        scored = (gold >= 0) & has_choice[transcripts.turns["session"]]
-        scored = scored if scored.any() else gold >= 0
+        scored = (gold >= 0) & _in_scored_sessions(transcripts, gold)
         metrics |= _by_name(transcripts, tracks, gold, scored)
+        metrics |= _as_reported(transcripts, tracks)
     labels = np.array(tracks.labels, object)[tracks.label]
     pairs = transcripts.turns[["gold"]].assign(label=labels)[scored]
     return Agreement(metrics, pairs.groupby(["gold", "label"]).size().reset_index(name="count"))
+
+
+def reported_pairs(transcripts: Transcripts, tracks: Tracks) -> pd.DataFrame:
+    """`gold, topic, count` of the scored turns. Gold that names no label is taken for Other."""
+    names = np.array(tracks.names, object)
+    gold, topic = names[_gold_and_topic(transcripts, tracks)]
+    return pd.DataFrame({"gold": gold, "topic": topic}).value_counts(sort=False).reset_index()
+
+
+def _in_scored_sessions(transcripts: Transcripts, gold: np.ndarray) -> np.ndarray:
+    """A session with one label leaves nothing to get wrong, so it is scored only if all are so."""
+    has_choice = (transcripts.sessions["labels"].map(len).to_numpy() != 1)[
+        transcripts.turns["session"]
+    ]
+    return has_choice | ~(has_choice & (gold >= 0)).any()
+
+
+def _gold_and_topic(transcripts: Transcripts, tracks: Tracks) -> np.ndarray:
+    """[2, num_scored_turns], as positions in `tracks.names`."""
+    gold, other = pd.Index(tracks.names).get_indexer(transcripts.turns["gold"]), len(tracks.labels)
+    scored = _in_scored_sessions(transcripts, np.where(gold < other, gold, -1))
+    scored &= (transcripts.turns["gold"] != "").to_numpy()
+    return np.array([np.where(gold < 0, other, gold), tracks.topic])[:, scored]
+
+
+def _as_reported(transcripts: Transcripts, tracks: Tracks) -> dict[str, float]:
+    """The agreement of `topic`, on which the statistics rest, in the turns that they count."""
+    pairs = _gold_and_topic(transcripts, tracks)
+    gold, topic = pairs[:, pairs[1] <= len(tracks.labels)]
+    scores = classification(gold, topic) if len(gold) else {}
+    return {"topic_turns": len(gold), "topic_set_aside": pairs.shape[1] - len(gold)} | {
+        f"topic_{name}": scores.get(name, np.nan) for name in ("accuracy", "kappa")
+    }
 
 
 def _by_name(

@@ -7,7 +7,7 @@ from tdt_torch.errors import require
 
 @dataclass(frozen=True)
 class OutputOptions:
-    text: bool = False  # add the turns' text to turns.csv, and example turns to the report
+    text: bool = False  # add the turns' text to turns.csv and to the report
     top_words: int = 20  # of each topic, in topics.csv
     min_share: float = 0.01  # smaller shares are left out of proportions.csv
     session: int | None = None  # the number of the session to draw; unset, one with many labels

@@ -8,9 +8,9 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from torch.utils.tensorboard import SummaryWriter
 
 from tdt_torch.pipeline.results import Results
-from tdt_torch.reporting.drawing import Picture
+from tdt_torch.reporting.drawing.printing import Picture
 
-CHARTED_TOPICS = 100  # each gets a chart of its own; the table has them all
+CHARTED_TOPICS = 100  # This many get a chart of their own, and the table has them all.
 
 
 def log_results(
@@ -18,7 +18,7 @@ def log_results(
 ) -> None:
     """Write the pictures, the top words, the settings and the metrics into a TensorBoard folder."""
     step, names, scores = metrics["sweeps"], results.model_topics.names, results.scores.by_topic
-    scores = scores.iloc[:, :2]  # more would leave the words no room
+    scores = scores.iloc[:, :2]  # More would leave the words no room.
     with SummaryWriter(folder) as writer:
         for name, picture in pictures.items():
             image = Summary.Image(
@@ -45,5 +45,5 @@ def log_results(
 
 
 def _inert(text: str) -> str:
-    """TensorBoard reads text as Markdown."""
+    """The text with its marks escaped, since TensorBoard reads text as Markdown."""
     return re.sub(r"[^\w ]|_", lambda mark: f"&#{ord(mark[0])};", text)

@@ -1,11 +1,17 @@
 """The findings and the null results, in plain sentences made from the numbers."""
 
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
 import pandas as pd
 
+from tdt_torch.reporting import sizes
 from tdt_torch.reporting.wording import (
+    counted,
     describe_effect,
     describe_measure,
     percent,
+    percents,
     points,
     rate_and_count,
 )
@@ -13,22 +19,46 @@ from tdt_torch.statistics.measures import ALL_TOPICS
 from tdt_torch.statistics.patterns import Statistics, as_reported
 
 MOST_OF_A_KIND = 3
+LEADS, GROUPS, EFFECTS, SWITCHES = "who leads", "the groups", "outcome and time", "changes of topic"
+
+
+class Finding(NamedTuple):
+    sentence: str
+    row: dict[str, Any]  # This is the table's row behind it, with its `size` and `verdict`.
+
+
+def ranked_findings(statistics: Statistics, compare_by: str | None) -> dict[str, list[Finding]]:
+    """Every result that passes the corrected level, by its question and with the largest first."""
+    found = {LEADS: _leads(as_reported(statistics.leading))}
+    if statistics.groups is not None:
+        found[GROUPS] = _differences(as_reported(statistics.groups), compare_by)
+    if statistics.effects is not None:
+        found[EFFECTS] = (
+            Finding(describe_effect(row, statistics.design), row)
+            for row in _found(sizes.ranked_effects(statistics.effects))
+        )
+    found[SWITCHES] = _successors(statistics.switches)
+
+    def qualified(question: str, sentence: str, row: dict[str, Any]) -> Finding:
+        if "corrected" in statistics.leading:
+            whose = "coder's topics" if question in (LEADS, GROUPS) else "tracker's topics alone"
+            sentence = f"By the {whose}: {sentence}"
+        return Finding(sentence + " This is slight." * (row["verdict"] == sizes.TOO_SLIGHT), row)
+
+    ranked = {
+        question: [qualified(question, *one) for one in found[question]] for question in found
+    }
+    return {question: own for question, own in ranked.items() if own}
 
 
 def findings(statistics: Statistics, compare_by: str | None) -> list[str]:
-    """Only results that pass the corrected level. With none, the list is empty."""
-    rates, tracked = _leads(as_reported(statistics.leading)), _successors(statistics.switches)
-    if statistics.groups is not None:
-        rates += _differences(as_reported(statistics.groups), compare_by)
-    if statistics.effects is not None:
-        found = statistics.effects[statistics.effects["finding"]].sort_values("p")
-        sentences = [describe_effect(row, statistics.design) for _, row in found.iterrows()]
-        tracked = _first(sentences, "effects") + tracked
-    if "corrected" not in statistics.leading:
-        return rates + tracked
-    return [f"By the coder's topics: {sentence}" for sentence in rates] + [
-        f"By the tracker's topics alone: {sentence}" for sentence in tracked
-    ]
+    """The sentences of each question's largest findings. With none, the list is empty."""
+    sentences = []
+    for question, found in ranked_findings(statistics, compare_by).items():
+        sentences += [finding.sentence for finding in found[:MOST_OF_A_KIND]]
+        if len(found) > MOST_OF_A_KIND:
+            sentences.append(f"The report lists all {len(found):,} findings on {question}.")
+    return sentences
 
 
 def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
@@ -61,48 +91,40 @@ def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
     return sentences
 
 
-def _leads(table: pd.DataFrame) -> list[str]:
-    leads = table[table["finding"] & (table["estimate"] > 0.5)]
-    sentences = [
-        f"The {row.role} leads the conversation, making {percent(row.estimate)} of the changes of "
-        f"topic that the partner follows (interval {percent(row.low)} to {percent(row.high)})."
-        for row in leads[leads["topic"] == ALL_TOPICS].itertuples()
-    ]
-    for role, rows in leads[leads["topic"] != ALL_TOPICS].sort_values("q").groupby("role"):
-        topics = [f"“{topic}”" for topic in rows["topic"]]
-        more = f", and {len(topics) - MOST_OF_A_KIND} more" if len(topics) > MOST_OF_A_KIND else ""
-        sentences.append(
-            f"It is mostly the {role} who brings in {', '.join(topics[:MOST_OF_A_KIND])}{more}."
+def _found(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table[table["finding"]].to_dict("records")
+
+
+def _leads(table: pd.DataFrame) -> Iterator[Finding]:
+    rows = _found(sizes.ranked_leads(table[table["estimate"] > 0.5]))
+    # The lead over all topics is the question itself, so it comes first whatever its size.
+    for row in sorted(rows, key=lambda row: row["topic"] != ALL_TOPICS):
+        share, low, high = percents(row["estimate"], row["low"], row["high"])
+        if row["topic"] == ALL_TOPICS:
+            opening, changes = f"The {row['role']} leads the conversation", "changes of topic"
+        else:
+            opening = f"It is mostly the {row['role']} who brings in “{row['topic']}”"
+            changes = "changes to it"
+        making = f"making {share} of the {changes} that the partner follows"
+        yield Finding(f"{opening}, {making} (interval {low} to {high}).", row)
+
+
+def _successors(table: pd.DataFrame) -> Iterator[Finding]:
+    for row in _found(sizes.ranked_switches(table)):
+        yield Finding(
+            f"From “{row['from_topic']}”, the {row['role']} moves to “{row['to_topic']}” "
+            f"{'more' if row['z'] > 0 else 'less'} often than expected: "
+            f"{counted(row['count'], 'time')}, against {row['expected']:,.1f}.",
+            row,
         )
-    return sentences
 
 
-def _successors(table: pd.DataFrame) -> list[str]:
-    found = table[table["finding"]].sort_values("z", ascending=False)
-    sentences = [
-        f"From “{row.from_topic}”, the {row.role} moves to “{row.to_topic}” "
-        f"{'more' if row.z > 0 else 'less'} often than expected: {row.count:,} times, against "
-        f"{row.expected:,.1f}."
-        for row in found.itertuples()
-    ]
-    return _first(sentences, "switches that differ from chance")
-
-
-def _differences(table: pd.DataFrame, column: str | None) -> list[str]:
-    found = table[table["finding"]].sort_values("q", kind="stable")
-    sentences = []
+def _differences(table: pd.DataFrame, column: str | None) -> Iterator[Finding]:
+    found = sizes.ranked_groups(table).query("finding").dropna(subset="estimate")
     for _, rows in found.groupby(["measure", "role", "topic"], sort=False):
-        ends = rows.dropna(subset="estimate").sort_values("estimate").iloc[[-1, 0]]
-        rates = " and ".join(f"{rate_and_count(r)} in “{r['group']}”" for _, r in ends.iterrows())
-        sentences.append(
-            f"The groups of {column} differ in {describe_measure(rows.iloc[0])}: {rates}."
-        )
-    return _first(sentences, "differences between the groups")
-
-
-def _first(sentences: list[str], what: str) -> list[str]:
-    more = [f"In all there are {len(sentences):,} {what}; see below."]
-    return sentences[:MOST_OF_A_KIND] + more * (len(sentences) > MOST_OF_A_KIND)
+        high, low = rows.sort_values("estimate").iloc[[-1, 0]].to_dict("records")
+        rates = " and ".join(f"{rate_and_count(row)} in “{row['group']}”" for row in (high, low))
+        yield Finding(f"The groups of {column} differ in {describe_measure(high)}: {rates}.", high)
 
 
 def _unmeasured(statistics: Statistics) -> list[str]:

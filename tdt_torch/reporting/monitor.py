@@ -13,7 +13,7 @@ from tdt_torch.plda.fit import Fit
 from tdt_torch.text.tokens import Tokens
 from tdt_torch.text.vocabulary import Vocabulary
 
-MONITORED_TOKENS = 200_000  # the first sessions are enough to show the trend
+MONITORED_TOKENS = 200_000  # The first sessions are enough to show the trend.
 
 
 def log_round(

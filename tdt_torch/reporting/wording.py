@@ -1,6 +1,8 @@
 """Measures, rates and effects in words."""
 
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,6 +14,32 @@ MEASURES = {
     "lead": "the {role}'s share of the followed switches",
     "share": "the share of talk on {topic}",
 }
+COHERENCE_NAMES = {"c_v": "C_V", "c_npmi": "NPMI", "c_uci": "UCI", "c_p": "C_P", "c_a": "C_A"}
+COHERENCE_NAMES |= {"c_umass": "UMass"}
+MOST_DECIMALS = 3
+
+
+class RateWords(NamedTuple):
+    """A rate's name as a heading, its verb after a role, and what it is a percentage of."""
+
+    name: str
+    verb: str
+    base: str
+
+
+RATES = {
+    "stay": RateWords("Stays on the topic", "stays", "the speaker's turns with content"),
+    "switch": RateWords("Switches topic", "switches topic", "the speaker's turns with content"),
+    "followed": RateWords("Is followed", "is followed", "the speaker's switches that get a reply"),
+    "lead": RateWords("Leads", "leads", "all followed switches"),
+}
+
+
+def name_measure(row: Any, shown: Callable[[str], str] = str) -> str:
+    """A row's measure as a short heading, with its topic as `shown` gives it."""
+    if row["measure"] == "share":
+        return f"Share of {shown(row['topic'])}"
+    return f"{row['role'].title()} {RATES[row['measure']].verb}"
 
 
 def describe_measure(row: Any) -> str:
@@ -19,11 +47,16 @@ def describe_measure(row: Any) -> str:
     return MEASURES[row["measure"]].format(role=row["role"], topic=f"“{row['topic']}”")
 
 
+def name_unit(column: str) -> str:
+    """What one of a column's units is called, such as "client" for `Client_ID`."""
+    return column.lower().replace("_", " ").removesuffix("id").strip() or "unit"
+
+
 def describe_level(row: Any) -> str:
     """What a row of effects compares, such as "Within each client"."""
     if row["level"] == OVERALL:
         return "Across sessions"
-    unit = row["unit"].lower().replace("_", " ").removesuffix("id").strip() or "unit"
+    unit = name_unit(row["unit"])
     return f"Within each {unit}" if row["level"] == WITHIN else f"Between {unit}s"
 
 
@@ -63,9 +96,48 @@ def rate_and_count(row: Any) -> str:
 
 def percent(share: float) -> str:
     """A share as a percentage, or a dash where it is missing."""
+    return percents(share)[0]
+
+
+def percents(*shares: float) -> list[str]:
+    """Shares as percentages, with enough decimals to tell those that differ apart."""
+    different = len({round(share, 9) for share in shares if not pd.isna(share)})
+    for decimals in range(MOST_DECIMALS + 1):
+        written = [_percent(share, decimals) for share in shares]
+        if len({float(text[:-1]) for text in written if text != "–"}) >= different:
+            break
+    return written
+
+
+def _percent(share: float, decimals: int) -> str:
     if pd.isna(share):
         return "–"
-    return f"{share:.1%}".replace(".0", "") if share < 0.1 else f"{share:.0%}"
+    value = round(100 * share, 7) + 0
+    if value in (0, 100):
+        return f"{value:.0f}%"
+    decimals = max(decimals, int(value < 9.95))
+    # Only none may read as 0%, and only all as 100%.
+    while round(value, decimals) in (0, 100) and decimals < MOST_DECIMALS:
+        decimals += 1
+    return f"{value:.{decimals}f}%"
+
+
+def rate_with_interval(row: Any) -> tuple[str, str]:
+    """A row's `estimate` as a percentage, and its `low` and `high` in brackets if it has them."""
+    estimate, low, high = percents(row["estimate"], row["low"], row["high"])
+    return estimate, "" if pd.isna(row["low"]) else f"({low} to {high})"
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    """A number with commas and a true minus sign, or a dash where it is missing."""
+    if value is None or pd.isna(value) or math.isinf(value):
+        return "–"
+    return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun, such as "1 turn" or "1,200 turns"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def points(difference: float, unit: str = " percentage points") -> str:

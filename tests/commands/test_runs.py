@@ -74,7 +74,9 @@ def test_tensorboard_has_the_training_the_scores_and_every_picture(sample_run):
         assert [event.step for event in events.Scalars(tag)] == [10, 20, 30, 40]
     assert {"coherence/c_v", "topic_c_v/25_Sleep"} < set(events.Tags()["scalars"])
     assert "top_words/text_summary" in events.Tags()["tensors"]
-    assert len(events.Tags()["images"]) == 8
+    pictures = {tag.removeprefix("figures/") for tag in events.Tags()["images"]}
+    assert pictures == {file.stem for file in (sample_run / "figures").iterdir()}
+    assert {"patient_to_counselor", "counselor_to_patient", "difference", "coherence"} < pictures
     for tag in events.Tags()["images"]:
         assert (
             events.Images(tag)[0].encoded_image_string == (sample_run / f"{tag}.png").read_bytes()

@@ -1,31 +1,36 @@
-"""Fonts for labels in any script, found among those installed by the characters that they have."""
+"""Labels in any script, drawn in whichever installed fonts have their characters."""
 
 import logging
 import re
+import warnings
 from contextlib import suppress
 from functools import cache
 
+import numpy as np
 from matplotlib import font_manager
-from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font
-from matplotlib.text import Text
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 
 log = logging.getLogger(__name__)
 
-USUAL_FONT = "DejaVu Sans"  # it comes with matplotlib, and covers the alphabets of Europe
+USUAL_FONT = "DejaVu Sans"  # It comes with matplotlib, and covers the alphabets of Europe.
 SANS_SERIF = re.compile(r"Sans|Gothic|Hei|PingFang|Arial|UI\b")
-PLACEHOLDERS = re.compile(r"Last ?Resort")  # these draw a box for every character
+PLACEHOLDERS = re.compile(r"Last ?Resort")  # These draw a box for every character.
 
 
-def make_legible(figure: Figure) -> None:
-    """Give the figure's texts further fonts, for the characters that the usual one lacks."""
-    texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
-    characters = {
-        ord(letter) for text in texts for letter in text.get_text() if letter.isprintable()
-    }
-    missing = frozenset(characters - _characters(font_manager.findfont(USUAL_FONT)))
-    for text in texts if missing else ():
-        text.set_fontfamily([USUAL_FONT, *_fonts_with(missing)])
+@cache
+def outlines(text: str, size: float) -> list[np.ndarray]:
+    """The text's letters as polygons of [num_corners, 2], upwards from its baseline's start."""
+    missing = frozenset(map(ord, text)) - _characters(font_manager.findfont(USUAL_FONT))
+    font = FontProperties(family=[USUAL_FONT, *(_fonts_with(missing) if missing else [])])
+    with warnings.catch_warnings():
+        # `_fonts_with` has said once what matplotlib would say for every letter.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        corners, codes = text_to_path.get_text_path(font, text)
+    rings = Path(corners, codes).to_polygons() if len(corners) else []
+    return [np.asarray(ring) * size / text_to_path.FONT_SCALE for ring in rings]
 
 
 @cache
@@ -47,17 +52,18 @@ def _installed() -> dict[str, str]:
     manager = font_manager.fontManager
     # matplotlib lists the fonts once, and never sees one that is installed later.
     for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
-        with suppress(OSError, RuntimeError):  # a font of bitmaps, or a broken file
+        with suppress(OSError, RuntimeError):  # The font is of bitmaps, or is broken.
             manager.addfont(path)
     fonts = sorted(manager.ttflist, key=lambda font: font.name)
     return {font.name: font.fname for font in fonts if not PLACEHOLDERS.search(font.name)}
 
 
-def _characters(path: str) -> set[int]:
+@cache
+def _characters(path: str) -> frozenset[int]:
     try:
-        return set(FT2Font(path).get_charmap())
-    except OSError:  # it was removed after matplotlib listed it
-        return set()
+        return frozenset(FT2Font(path).get_charmap())
+    except OSError:  # The font was removed after matplotlib listed it.
+        return frozenset()
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Drawings as plain shapes, and their rendering as SVG, PDF and PNG."""
