@@ -120,10 +120,22 @@ def _likeliest(
         return (switches @ shift - moves @ np.log1p(pooled * np.expm1(shift))) / dispersion
 
     def loss(shift: np.ndarray) -> tuple[float, np.ndarray]:
-        ratios, rates = log_ratios(shift), expit(logit(pooled) + shift)
-        score = np.tensordot(softmax(ratios, axis=1), switches - moves * rates, axes=2)
+        log_likelihood, weights = _weighed(log_ratios(shift))
+        score = np.tensordot(weights, switches - moves * expit(logit(pooled) + shift), axes=2)
         prior = shift / PRIOR_SD**2
-        return prior @ shift / 2 - logsumexp(ratios, axis=1).sum(), prior - score / dispersion
+        return prior @ shift / 2 - log_likelihood, prior - score / dispersion
 
     shift = minimize(loss, np.zeros(len(pooled)), jac=True, method="L-BFGS-B").x
-    return softmax(log_ratios(shift), axis=1), expit(logit(pooled) + shift)
+    return _weighed(log_ratios(shift))[1], expit(logit(pooled) + shift)
+
+
+def _weighed(log_ratios: np.ndarray) -> tuple[float, np.ndarray]:
+    """The log of the likelihood ratio, up to a constant, and its gradient, the draws' weights.
+
+    The log of a mean of few draws is too low by half the mean's relative variance, which would
+    leave the rates too near the pooled ones. So that much is added.
+    """
+    weights = softmax(log_ratios, axis=1)
+    squares = (weights**2).sum(axis=1, keepdims=True)
+    total = logsumexp(log_ratios, axis=1).sum() + squares.sum() / 2
+    return total, weights * (1 + weights - squares)

@@ -37,6 +37,20 @@ def test_a_groups_rate_is_freed_from_the_pooled_one_and_its_interval_covers():
     assert np.mean((table["low"] < 0.25) & (table["high"] > 0.25)) >= 0.875
 
 
+def test_few_draws_leave_a_groups_rate_no_nearer_the_pooled_one():
+    transcripts, first = alternating(300), np.arange(300) < 100
+    switch, sessions = np.where(first, 0.22, 0.08), transcripts.turns["session"].to_numpy()
+    _, tracks = tracked(transcripts, np.column_stack([switch, switch]), 0, 1.7, num_draws=80)
+    moves = find_moves(transcripts, tracks.contentful)
+
+    def estimate(draws):
+        rates = Rates.of(moves, replace(tracks, draws=draws), sessions)
+        return rates.estimates(first, np.arange(300), 0.05)[0]["estimate"][0]
+
+    from_ten = np.mean([estimate(draws) for draws in np.split(tracks.draws, 8)])
+    assert from_ten == pytest.approx(estimate(tracks.draws), abs=0.006)
+
+
 def test_certain_topics_give_the_plain_count_and_too_few_chances_give_no_rate():
     led = ["cA pB cB", "pA cB pB"]
     transcripts, tracks = spoken(*led * 13, *led * 3, led[1], *led)
