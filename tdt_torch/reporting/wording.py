@@ -72,10 +72,10 @@ def describe_effect(row: Any, design: Design) -> str:
         null = f"{level}, {measure} does not {relation} {term}"
         if row["low"] * row["high"] > 0:
             null += ", once the number of tests is allowed for"
-        # No slope can be steeper than that of a perfect correlation.
-        if row["detectable"] * abs(row["correlation"]) > abs(row["estimate"]):
-            return f"{null}, but the study is too small to have found any such effect."
         size = f"{points(row['detectable'])} for each {step}"
+        # Such a slope would take more spread than the measure has.
+        if row["detectable"] * abs(row["correlation"]) > abs(row["estimate"]):
+            return f"{null}. The study could only have found a very large difference, of {size}."
         return f"{null}. The study could have found a difference of {size}."
     up, size = row["estimate"] > 0, points(abs(row["estimate"]))
     nearer, further = sorted(abs(row[end]) for end in ("low", "high"))
