@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor
 
-from tdt_torch.compute.devices import choose_device
+from tdt_torch.compute.devices import choose_device, on_cpu_if_card_is_full
 from tdt_torch.errors import require
-from tdt_torch.evaluation.cooccurrence import Cooccurrence
+from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
 from tdt_torch.evaluation.options import WINDOWS, CoherenceOptions
 
-EPSILON = 1e-12
+EPSILON = 1e-12  # Palmetto adds this inside each logarithm, for pairs that never occur together.
 
 
 def coherence(
@@ -22,9 +22,11 @@ def coherence(
     *,
     device: str | torch.device = "auto",
 ) -> list[float]:
-    """A score for each topic, which is a list of distinct words, best first.
+    """Return the coherence of each topic by `measure`. A topic is a list of words, best first.
 
-    The reference is token lists, taken as they are. It is read once and may be a stream.
+    The reference is token lists, taken as they are. It is read once and may be a stream. A word or
+    a pair that it has fewer than `min_count` times counts as absent. `gamma` is the power to which
+    c_v and c_a raise each NPMI.
     """
     options = CoherenceOptions(measures=[measure], min_count=min_count, gamma=gamma)
     topics = list(topics)
@@ -35,16 +37,16 @@ def coherence(
         )
     if not topics:
         return []
-    counter = Cooccurrence(topics, [WINDOWS[measure]], choose_device(device))
+    counter = Cooccurrence(topics, [WINDOWS[measure]])
     for documents in counter.encode(map(_token_list, reference)):
-        counter.add(documents)
+        _add(counter, documents, device)
     return score(counter, measure, list(map(len, topics)), options).tolist()
 
 
 def score(
     counter: Cooccurrence, measure: str, sizes: list[int], options: CoherenceOptions
 ) -> Tensor:
-    """[num_topics], from the counts of topics with `sizes` words."""
+    """Each topic's score by `measure`, from the counter. `sizes` has each one's number of words."""
     window = WINDOWS[measure]
     counts, total = counter.counts(window), counter.totals[window]
     require(total > 0, f"The reference has too few words a document for {measure}.")
@@ -57,7 +59,7 @@ def score(
     pmi = torch.where(known, log_joint - (p_i * p_j).log(), 0)
     npmi = pmi / -log_joint
 
-    ranks = torch.arange(counts.shape[1], device=counts.device)
+    ranks = torch.arange(counts.shape[1])
     real = ranks < counts.new_tensor(sizes)[:, None]
     vectors = npmi**options.gamma
     match measure:
@@ -72,8 +74,14 @@ def score(
             pairs = torch.where(known, log_joint - p_j.log(), 0)
         case _:
             pairs = pmi if measure == "c_uci" else npmi
+    # Each pair counts once, with the lower-ranked word conditioned on the higher-ranked one.
     later = real[:, :, None] & (ranks[:, None] > ranks)
     return (pairs * later).sum(dim=(1, 2)) / later.sum(dim=(1, 2))
+
+
+@on_cpu_if_card_is_full  # A stream cannot be read again, so only the one batch is redone.
+def _add(counter: Cooccurrence, documents: TokenBatch, device: str | torch.device) -> None:
+    counter.add(documents, choose_device(device))
 
 
 def _token_list(document: Sequence[str]) -> Sequence[str]:

@@ -13,11 +13,14 @@ from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
 from tdt_torch.evaluation.options import WINDOWS, CoherenceOptions
 from tdt_torch.text.vocabulary import Vocabulary
 
+# A reference gives its text in batches, numbered by the counter's words.
 Reference = Callable[[Cooccurrence], Iterable[TokenBatch]]
 
 
 @dataclass(frozen=True)
 class TopicScores:
+    """The coherence of a model's topics, and what is needed to judge it."""
+
     """The coherence of each topic's top words."""
 
     by_topic: pd.DataFrame  # a row for each topic, a column for each measure
@@ -26,7 +29,10 @@ class TopicScores:
 
 
 def top_words(word_topic: Tensor, vocabulary: Vocabulary, number: int) -> np.ndarray:
-    """[num_topics, up to `number`]: positions in the vocabulary, best first, less hidden words."""
+    """Each topic's likeliest words among those that may be shown, from the word-topic counts.
+
+    Returns positions in the vocabulary, best first, as [num_topics, up to `number`].
+    """
     shown = torch.from_numpy(~vocabulary.hidden).to(word_topic.device)
     weights = torch.where(shown, word_topic, -1)
     return weights.topk(min(number, int(shown.sum())), dim=1).indices.cpu().numpy()
@@ -40,9 +46,10 @@ def score_topics(
     seed: int,
     device: torch.device,
 ) -> TopicScores:
+    """Score the words that `top_words` gave in the reference, and random lists drawn by `seed`."""
     """Score the words that `top_words` gave, and seeded lists of random ones, in the reference."""
     num_topics, size = tops.shape
-    if size < 2:  # there is no pair to score
+    if size < 2:  # One word makes no pair to score.
         nothing = pd.DataFrame(np.nan, range(num_topics), options.measures)
         return TopicScores(nothing, nothing[:0], [[] for _ in tops])
     random, shown = np.random.default_rng(seed), np.flatnonzero(~vocabulary.hidden)
@@ -50,15 +57,15 @@ def score_topics(
     topics = [[vocabulary.words[word] for word in words] for words in [*tops, *baseline]]
 
     windows = dict.fromkeys(WINDOWS[measure] for measure in options.measures)
-    counter = Cooccurrence(topics, windows, device)
+    counter = Cooccurrence(topics, windows)
     for documents in reference(counter):
-        counter.add(documents)
+        counter.add(documents, device)
     # Sessions of a few words leave a context window nothing to count in.
     countable = [measure for measure in options.measures if counter.totals[WINDOWS[measure]] > 0]
     scores = pd.DataFrame(
         {name: score(counter, name, [size] * len(topics), options).tolist() for name in countable},
         index=range(len(topics)),
     ).reindex(columns=options.measures)
-    absent = (counter.counts(next(iter(windows))).diagonal(dim1=1, dim2=2) == 0).cpu().numpy()
+    absent = (counter.counts(next(iter(windows))).diagonal(dim1=1, dim2=2) == 0).numpy()
     missing = [np.array(topics[at])[absent[at]].tolist() for at in range(num_topics)]
     return TopicScores(scores[:num_topics], scores[num_topics:], missing)

@@ -179,6 +179,9 @@ def test_a_card_that_fills_up_in_any_stage_gives_way_to_the_cpu(caplog, monkeypa
     stages = [
         lambda: tdt.train(transcripts, settings).word_topic.numpy(),
         lambda: tdt.analyse(model, transcripts).turns["probability"].to_numpy(),
+        lambda: tdt.coherence(
+            [["a", "b"], ["b", "c"]], iter([list("abc"), list("ab"), list("bb")])
+        ),
         lambda: list(tdt.cross_validate(transcripts, settings).values()),
     ]
     for stage in stages:

@@ -37,6 +37,8 @@ def count_plainly(words, documents, window):
 @pytest.mark.parametrize("seed", range(10))
 def test_counts_agree_with_building_every_window(seed, monkeypatch):
     monkeypatch.setattr(cooccurrence, "BATCH_TOKENS", 40)
+    monkeypatch.setattr(cooccurrence, "TOPICS_TO_MERGE", (0, 99)[seed % 2])
+    monkeypatch.setattr(cooccurrence, "PART_WORDS", (1, 4, 99)[seed % 3])
     random, letters = np.random.default_rng(seed), list("abcdefghij")
     documents = [random.choice(letters[:-1], size).tolist() for size in random.integers(0, 30, 8)]
     topics = [random.choice(letters, size, replace=False).tolist() for size in (2, 5, 4)]
@@ -46,14 +48,24 @@ def test_counts_agree_with_building_every_window(seed, monkeypatch):
         Window("sliding", 7),
         Window("context", 3),
     ]
-    counter = Cooccurrence(topics, windows, CPU)
+    counter = Cooccurrence(topics, windows)
     for batch in counter.encode(documents):
-        counter.add(batch)
+        counter.add(batch, CPU)
     for window in windows:
         for found, words in zip(counter.counts(window), topics, strict=True):
             counts, total = count_plainly(words, documents, window)
             assert found[: len(words), : len(words)].tolist() == counts.tolist()
             assert counter.totals[window] == total
+
+
+def test_topics_that_share_their_words_share_the_counting(monkeypatch):
+    located, real = [], cooccurrence._locate
+    monkeypatch.setattr(cooccurrence, "_locate", lambda *a: located.append(real(*a)) or located[-1])
+    reference = [list("abcdefgh") * 5]
+    topics = list(combinations("abcdefgh", 4))
+    scores = coherence(topics, reference)
+    assert len(located[0].place) == 40
+    assert scores[7] == pytest.approx(coherence(topics[7:8], reference)[0])
 
 
 def test_palmettos_own_scores(shared):
