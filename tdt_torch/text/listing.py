@@ -13,7 +13,14 @@ from scipy.sparse import csr_array
 from tdt_torch.text.language import Language
 from tdt_torch.text.languages import language_of
 from tdt_torch.text.metadata import clients_of, people_in
-from tdt_torch.text.names import given_names, is_listed, may_be_name, name_parts, speaker_words
+from tdt_torch.text.names import (
+    given_names,
+    is_listed,
+    may_be_name,
+    name_parts,
+    speaker_words,
+    surnames,
+)
 from tdt_torch.text.options import TextOptions
 from tdt_torch.text.tokens import CAPITALISED, IN_CODE, LOWER_CASE, UNTELLING, Tokens, counted_form
 from tdt_torch.text.vocabulary import Vocabulary
@@ -115,8 +122,10 @@ def _vouched_for(
     uncovered = total[several_sessions & ordinary].sum() < MOSTLY * total[several_sessions].sum()
 
     plain_word = used_as_word | widespread
-    # Friends' given names take an article too.
-    also_a_name = used_as_word & enough_sessions & (language.capitals_mark_names | ~given)
+    also_a_name = used_as_word & enough_sessions
+    if not language.capitals_mark_names:
+        # In speech a name takes an article too, as in "die Anna" and "der Müller".
+        also_a_name &= ~(given | _among(words, surnames(language.code)))
     also_a_name |= evenly_spread & ~given
     unknown_word = (as_word > 0) & (language.capitals_mark_names | widespread)
     unknown_word = several_sessions & (unknown_word | (uncovered & widespread))

@@ -162,8 +162,11 @@ def _are_people(words: list[str], texts: list[str], speakers: set[str], language
             part for part in parts - TITLES - _places_and_months() if may_be_name(part, language)
         }
         has_title = any(word in TITLES for word in written_words(text)[:-1])
-        full_name = len(names) > 1 and names & given and any(map(is_unusual, names & all_names()))
-        return bool((has_title and names) or full_name or (names & speakers))
+        is_name = any(map(is_unusual, names & all_names()))
+        full_name = len(names) > 1 and names & given and is_name
+        # One remark such as "ring Ferdinand" is enough, where no heading makes it a category.
+        remark = not is_category and len(parts) > 1 and is_name
+        return bool((has_title and names) or full_name or remark or (names & speakers))
 
     def may_be_person(text: str) -> bool:
         # Short runs of capitals are abbreviations, such as CBT and MS.

@@ -51,9 +51,14 @@ def is_listed(word: str) -> bool:
 @cache
 def given_names(code: str) -> frozenset[str]:
     """The usual given names, in lower case, where the language with this code is spoken."""
-    # Faker's locale "en" has thousands of rare names, such as "Doctor" and "Friend".
-    locales = [locale for locale in _locales() if locale.startswith(f"{code}_")]
-    return _listed(locales, ("first_names",)) | set(WORD_NAMES.split() if code == "en" else ())
+    usual = _listed(_locales(code), ("first_names",))
+    return usual | set(WORD_NAMES.split() if code == "en" else ())
+
+
+@cache
+def surnames(code: str) -> frozenset[str]:
+    """The usual surnames, in lower case, where the language with this code is spoken."""
+    return _listed(_locales(code), ("last_names",))
 
 
 @cache
@@ -63,10 +68,12 @@ def all_names() -> frozenset[str]:
     return _listed(_locales(), lists) | given_names("en")
 
 
-def _locales() -> list[str]:
+def _locales(code: str = "") -> list[str]:
     from faker.providers import person  # slow to import
 
-    return [module.name for module in pkgutil.iter_modules(person.__path__)]
+    # Faker's bare locale "en" has thousands of rare names, such as "Doctor" and "Friend".
+    locales = (module.name for module in pkgutil.iter_modules(person.__path__))
+    return [locale for locale in locales if not code or locale.startswith(f"{code}_")]
 
 
 def _listed(locales: Iterable[str], lists: tuple[str, ...]) -> frozenset[str]:

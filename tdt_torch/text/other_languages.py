@@ -28,8 +28,10 @@ UNSPACED_RUN = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff々\u3041-\u30fa\u30fc\u3400-\u9fff"
     "\U00020000-\U000323af]+"
 )
-# ICU cuts the endings off Japanese verbs and adjectives, in pieces of a syllable or two.
-JAPANESE_ENDING = re.compile("[\u3041-\u309f]{1,2}")
+# ICU cuts the endings off Japanese verbs and adjectives, in pieces that are seldom words.
+JAPANESE_ENDING = re.compile(
+    "[\u3041-\u309f]{1,2}|[\u3041-\u309f]+(?:ま[しすせ]?|で[しす]|っ[たて]?|てい|んで|なく)"
+)
 HESITATION = re.compile(r"m*h*m+|[aeouäö]+h+m*|ok(?:ay)?")
 SHORT = 3  # letters
 REMEMBERED_LEMMAS = 500_000

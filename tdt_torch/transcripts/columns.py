@@ -41,24 +41,32 @@ _USUAL = {
 
 # These are German, Dutch, Spanish, French, Italian, Portuguese, Chinese and Japanese. Accents are
 # ignored. An English name wins, so that such a column beside it stays metadata.
+_SESSIONS = (
+    "sitzung sitzungs gespräch sessie gesprek sesión entrevista séance entretien seduta sessione "
+    "colloquio sessão 会话 會話 会谈 會談 对话 對話 咨询 セッション 面接"
+)
+_IDS = "{} {}_id id_{} id_de_{} {}_nr {}_nummer n_{} número_{} número_de_{} {}编号 {}編號 {}番号"
 _TRANSLATED = {
-    "session": "sitzung sitzungs_id sitzungsnummer sessie gesprek sesión séance seduta sessione "
-    "sessão 会话 會話 会谈 會談 对话 セッション 面接",
+    "session": " ".join(_IDS.replace("{}", word) for word in _SESSIONS.split()),
     "speaker": "sprecher sprecherin spreker hablante orador locuteur intervenant interlocuteur "
-    "parlante interlocutore falante locutor 说话人 說話人 说话者 发言人 發言人 发言者 話者 発話者 "
-    "発言者 rolle rol ruolo papel 角色 役割",
-    "text": "äußerung aussage beitrag inhalt transkript tekst uiting inhoud texto enunciado "
-    "intervención contenido texte énoncé parole contenu testo enunciato battuta contenuto fala "
-    "conteúdo 文本 内容 內容 发言 發言 发言内容 话语 テキスト 発話 発話内容 発言 発言内容",
+    "parlante interlocutore falante locutor redner orateur oratore 说话人 說話人 说话者 发言人 "
+    "發言人 发言者 讲话人 話者 話者名 話し手 発話者 発言者 rolle rol ruolo papel 角色 身份 役割",
+    "text": "äußerung aeusserung aussage beitrag redebeitrag inhalt transkript transkription tekst "
+    "uiting uitspraak transcriptie inhoud texto enunciado intervención transcripción contenido "
+    "texte énoncé parole paroles propos verbatim contenu testo enunciato battuta trascrizione "
+    "contenuto fala transcrição conteúdo 文本 内容 內容 发言 發言 发言内容 对话内容 话语 文字 "
+    "テキスト 発話 発話内容 発言 発言内容 本文",
     "turn": "beurt turno tour tour_de_parole 话轮 話輪 轮次 ターン 発話番号",
     "start": "startzeit beginn zeit zeitstempel starttijd tijd inicio tiempo début temps inizio "
     "tempo 开始时间 開始時間 时间 時間 時刻",
     "labels": "themen thema onderwerpen onderwerp themas etiquetas etiqueta temas tema étiquettes "
-    "étiquette sujets etichette etichetta temi rótulos rótulo 标签 標籤 主题 主題 话题 ラベル 話題",
+    "étiquette sujets thème etichette etichetta temi argomenti argomento rótulos rótulo tópicos "
+    "标签 標籤 主题 主題 话题 议题 ラベル 話題 トピック テーマ",
     "symptoms": "symptome symptomen síntomas symptômes sintomi 症状 症狀",
     "role": "rolle rol ruolo papel 角色 役割",
     "person": "sprecher sprecherin spreker hablante locuteur parlante falante 说话人 說話人 話者",
-    "label": "thema kategorie onderwerp tema categoría catégorie 主题 主題 テーマ",
+    "label": "thema kategorie onderwerp tema categoría catégorie kode código codice etiqueta "
+    "étiquette etichetta rótulo 主题 主題 标签 標籤 类别 テーマ トピック ラベル カテゴリ",
     "description": "beschreibung beschrijving omschrijving descripción definición descrizione "
     "definizione descrição 描述 说明 說明 定义 説明 定義",
 }

@@ -18,7 +18,9 @@ _WORDS = {
     "/クライエント/クライアント user participant interviewee seeker/helpseeker analysand "
     "teilnehmer teilnehmerin befragter befragte ratsuchender ratsuchende deelnemer geïnterviewde "
     "participante entrevistado entrevistada interviewé interviewée partecipante intervistato "
-    "intervistata utente 求助者 当事人 當事人 受访者 受訪者 相談者 来談者 参加者",
+    "intervistata utente 求助者 当事人 當事人 受访者 受訪者 相談者 来談者 参加者 respondent "
+    "serviceuser proband probandin interviewte interviewter usuario usuaria analysant analysante "
+    "enquêté enquêtée analisando 客户 用户 利用者 患者さん",
     COUNSELOR: "therapist/counselor/counsellor/psychotherapist/t/th/therapeut/therapeutin"
     "/therapeute/psychotherapeut/psychotherapeutin/terapeuta/psicoterapeuta/thérapeute"
     "/psychothérapeute/咨询师/諮詢師/諮商師/心理咨询师/心理諮詢師/治疗师/治療師/セラピスト"
@@ -29,7 +31,11 @@ _WORDS = {
     "orientadora médico médica doctora analista entrevistador entrevistadora psychologue "
     "psychiatre conseiller conseillère médecin docteur analyste intervieweur enquêteur enquêtrice "
     "psichiatra terapista dottore dottoressa intervistatore intervistatrice conselheiro "
-    "conselheira 心理师 心理師 医生 醫生 醫師 访谈者 訪談者 医師 心理士 臨床心理士 面接者",
+    "conselheira 心理师 心理師 医生 醫生 醫師 访谈者 訪談者 医師 心理士 臨床心理士 面接者 "
+    "psychoanalyst practitioner socialworker analytiker analytikerin behandelaarster begeleider "
+    "psy psychanalyste praticien praticienne clinicien clinicienne psicoanalista psicanalista "
+    "doutor doutora dra dottssa 心理治疗师 心理治療師 心理医生 心理醫生 咨询员 辅导员 輔導員 "
+    "諮商心理師 公認心理師 相談員 インタビュアー",
     RELATIVE: "mother/mom/mum/mutter/moeder/madre/mère/mãe/母亲/母親/妈妈/媽媽/母 "
     "father/dad/vater/vader/padre/père/pai/父亲/父親/爸爸/父 parent "
     "wife/ehefrau/echtgenote/esposa/épouse/moglie/妻子/妻 "
@@ -71,10 +77,13 @@ _USUAL |= {
     for slip in _slips(word)
 }
 _PARTS = re.compile(
-    r"(?P<word>.*?)(?:[ #_.-]{0,3}(?P<number>\d{1,9})|(?<=\w{3})[ _-](?P<letter>[a-d]))?"
+    r"(?P<word>.*?)(?:[ #_.-]{0,3}(?P<number>\d{1,9})"
+    r"|(?:(?<=\w{3})[ _-]|(?<=[\u3041-\u9fff]))(?P<letter>[a-d]))?"
     r" ?(?:\((?P<aside>[^()]*)\))?",
     re.DOTALL,
 )
+# These are the article of `Le patient`, and the signs of `Klient*in` and `Psicólogo/a`.
+_DECORATION = re.compile(r"^(?:the|de|der|die|el|il|l[ae]|[ao]) (?=\w{6})|/a$|[ _*/:.-]")
 _SPEAKER = (
     "speaker|spk|person|channel|ch|sprecher(?:in)?|spreker|hablante|orador|locuteur|intervenant"
     "|parlante|falante|说话人|說話人|发言人|發言人|話者|スピーカー"
@@ -101,7 +110,7 @@ def _parse(speaker: str) -> tuple[int | None, Person]:
     parts = _PARTS.fullmatch(speaker_key(speaker)[:200])
     assert parts  # Every part but the word is optional.
     number = int(parts["number"] or "abcd".index(parts["letter"] or "a") + 1)
-    role, word = _USUAL.get(re.sub(r"[ _*/-]", "", parts["word"]), (None, parts["word"]))
+    role, word = _USUAL.get(_DECORATION.sub("", parts["word"]), (None, parts["word"]))
     return role, Person(number, word, parts["aside"] or "")
 
 

@@ -67,7 +67,7 @@ def seconds(time: str) -> float:
 
     A video's frames, as in `00:01:15:12`, are ignored, since their rate is unknown.
     """
-    time = time[:40].lower().strip("[]()# ").replace(",", ".")
+    time = unicodedata.normalize("NFKC", time[:40]).lower().strip("[]()# ").replace(",", ".")
     if clock := _CLOCK.fullmatch(time.removesuffix("s")):
         hours, minutes, rest, tenths, plain = clock.groups(default="0")
         whole = int(hours) * 3600 + int(minutes) * 60

@@ -144,6 +144,13 @@ def test_a_german_noun_of_one_session_needs_an_article():
     assert listed(texts, others=9, filler=filler) == {"garten", "streit", "müde"}
 
 
+def test_an_article_does_not_vouch_for_a_german_surname():
+    assert listed(["Der Müller ist krank, und ich mache die Arbeit vom Müller."]) == {
+        "krank",
+        "arbeit",
+    }
+
+
 def test_a_speakers_name_is_cut_as_the_talk_is():
     texts = ["我今天和小明一起散步了，然后我们回家休息。"]
     assert "小明" in listed(texts)

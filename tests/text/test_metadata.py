@@ -61,6 +61,7 @@ NUMBERED = """
     seen_by: Lark|Dr Okafor|Dr Okafor
     assigned: Marrowgate|Okafor|Okafor
     column_3: Grace|Mark|Mark
+    misc: ok|ring Ferdinand|ring Ferdinand
     source: self|Dr Okafor|Dr Okafor
     group: waiting list|Vexley's|Vexley's
     site: North|Alice Nguyen|Alice Nguyen

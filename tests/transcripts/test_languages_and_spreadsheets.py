@@ -13,6 +13,8 @@ from tdt_torch.transcripts.roles import RolesNeeded
 # Each has the columns, the counselor, the patient, a question, an answer and a usual encoding.
 LANGUAGES = [
     "Sitzung,Sprecher,Äußerung,Themen|Therapeutin|Klient|Wie geht’s?|Müde, äußerst.|cp1252",
+    "Sitzung Nr.,Redner,Transkription,Thema|Berater*in|Die Patientin|Und?|Müde.|cp1252",
+    "会话编号,角色,对话内容,话题|心理医生|来访者A|你睡得好吗？|我跟他说：不好。|gbk",
     "Sessie,Spreker,Tekst,Onderwerpen|Therapeut|Cliënt|Hoe gaat het?|Eén nacht.|cp1252",
     "Sesion,Hablante,Texto,Temas|PSICOLOGA|Paciente|¿Qué tal?|¡Él soñó!|cp1252",
     "Séance,Locuteur,Énoncé,Thèmes|Thérapeute\xa0|Patiente|Ça va ?|L’été, «créée».|cp1252",

@@ -22,6 +22,8 @@ LAYOUTS = [
     "{who}; {text}",
     "{who} | {text}",
     "{who} -> {text}",
+    "\x1b[32m[{who}] {text}\x1b[0m",
+    "\u200e[{t}] {who}: {text}",
     "{who}--{text}",
     "*{who}:* {text}",
     "L{n} {who}: {text}",

@@ -32,7 +32,8 @@ def read(record: dict[str, Any], source: str) -> Reading | None:
         has_text = any(not isinstance(piece.get(key, {}), dict | list) for key in _TEXT)
         require(has_text, f"{source}, segment {number}: has no `text` string. Add it.")
         start = seconds(_field(piece, "start", "start_time"))
-        cues.append(Turn(number, _field(piece, *_SPEAKER), [_field(piece, *_TEXT)], start))
+        speaker = _field(piece, *_SPEAKER).removesuffix(".0")
+        cues.append(Turn(number, speaker, [_field(piece, *_TEXT)], start))
     ends = (seconds(_field(piece, "end")) for piece in pieces[:20])
     lengths = [end - cue.start for end, cue in zip(ends, cues, strict=False)]
     scale = units_per_second(lengths, [cue.speech[0] for cue in cues[:20]])
