@@ -7,6 +7,7 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from tdt_torch.commands.imports import import_nltk_alone
 from tdt_torch.pipeline.analysis import analyse, held_out_sessions
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import save_model
@@ -33,6 +34,7 @@ def read(settings: Settings, model: Model | None, stopwatch: Stopwatch) -> Corpu
     if not model:
         refuse_merged_topics(transcripts, settings.labels)
     with stopwatch("preprocess"):
+        import_nltk_alone()
         corpus = prepare_for(model, transcripts) if model else prepare(transcripts, settings)
     if settings.output.text or settings.coded:
         return corpus

@@ -247,9 +247,9 @@ def _check_label_separator(label_sets: list[tuple[str, ...]], root: Path) -> Non
 
 def _metadata(sessions: list[Session]) -> pd.DataFrame:
     """Text columns, in which `CBT` and `cbt` are one group."""
-    names: dict[str, str] = {}
-    for name in dict.fromkeys(name for session in sessions for name in session.metadata):
-        names[name] = next((known for known in names.values() if fold(known) == fold(name)), name)
+    first_spelling: dict[str, str] = {}
+    written = dict.fromkeys(name for session in sessions for name in session.metadata)
+    names = {name: first_spelling.setdefault(fold(name), name) for name in written}
     rows = [{names[name]: value for name, value in s.metadata.items()} for s in sessions]
     columns = {}
     for name in dict.fromkeys(names.values()):

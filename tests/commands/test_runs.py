@@ -317,6 +317,16 @@ def test_check_prints_any_name_whatever_the_outputs_encoding(tmp_path, monkeypat
     assert rb"\u0141ukasz" in sys.stdout.buffer.getvalue()
 
 
+def test_nltk_is_imported_without_scikit_learn_and_both_still_work():
+    script = (
+        "import sys; from tdt_torch.commands.imports import import_nltk_alone; import_nltk_alone();"
+        "assert not [name for name in sys.modules if name.startswith('sklearn')];"
+        "assert sys.modules['nltk'].RegexpTokenizer('a').tokenize('aba') == ['a', 'a'];"
+        "import sklearn"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 @pytest.mark.parametrize(
     "arguments", [["--help"], ["train", "model.alpha=0"], ["train", "seeed=1"]]
 )
