@@ -21,7 +21,7 @@ from tdt_torch.reporting.topic_list import TopicList
 from tdt_torch.statistics.patterns import Statistics
 
 MAX_CHANGES = 20
-ROW, TOP, LONGEST_BAR = 25, 28, 110
+ROW, TOP, LONGEST_BAR = 25, 28, 95
 SIDES = {"patient": -1, "counselor": 1}
 
 

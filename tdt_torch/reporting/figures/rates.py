@@ -10,6 +10,7 @@ from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.drawing.axes import AXIS_HEIGHT, TICK_SIZE, Scale, percentage, x_axis
 from tdt_torch.reporting.drawing.lettering import short, width_of
 from tdt_torch.reporting.drawing.shapes import (
+    FAINT,
     GRAY,
     GREEN,
     PURPLE,
@@ -98,10 +99,11 @@ def groups(results: Results, statistics: Statistics, topics: TopicList) -> Itera
 
 def _intervals(blocks: list[Block]) -> Drawing:
     lines = [line for _, own in blocks for line in own]
-    left = width_of(name for name, *_ in lines) + 30
-    scale, y = Scale(0, 1, left, left + WIDTH), 0.0
+    names_end = width_of(name for name, *_ in lines) + 12
     written = [" ".join(rate_with_interval(row)) for *_, row in lines]
-    width = max(scale.end + 20 + width_of(written), *(1.15 * width_of([at]) for at, _ in blocks))
+    left = names_end + width_of(written, TICK_SIZE) + 26
+    scale, y = Scale(0, 1, left, left + WIDTH), 0.0
+    width = max(scale.end + 20, *(1.15 * width_of([heading]) for heading, _ in blocks))
     grid: list[Shape] = []
     shapes: list[Shape] = []
     for heading, own in blocks:
@@ -109,17 +111,16 @@ def _intervals(blocks: list[Block]) -> Drawing:
         top = y = y + ROW + 2
         for name, colour, address, row in own:
             middle, figures = y + ROW / 2, " ".join(rate_with_interval(row))
-            marks: list[Shape] = [Text(left - 16, middle, name, "end")]
+            marks: list[Shape] = [Text(12, middle, name)]
             if pd.notna(row["low"]):
                 marks.append(Line(scale(row["low"]), middle, scale(row["high"]), middle, colour, 2))
             if pd.notna(row["estimate"]):
                 marks.append(Dot(scale(row["estimate"]), middle, 4.5, colour))
-            marks.append(Text(scale.end + 16, middle, figures, size=TICK_SIZE))
+            marks.append(Text(names_end + 12, middle, figures, colour=SLATE, size=TICK_SIZE))
             shapes.append(Link(address, f"{heading}, {name}: {figures}", marks))
             y += ROW
         # The grid is broken at each heading, so that no line runs through its words.
-        axis = x_axis(scale, top, y, "Rate", percentage)
-        grid += [shape for shape in axis if type(shape) is Line and shape.x1 == shape.x2]
+        grid += [Line(scale(tick), top, scale(tick), y, FAINT) for tick in scale.ticks()]
         if row["measure"] == "lead":
             grid.append(Line(scale(0.5), top, scale(0.5), y, GRAY, dashed=True))
         y += GAP

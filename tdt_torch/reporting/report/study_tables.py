@@ -1,5 +1,6 @@
 """The report's tables of groups, of outcome and time, and of agreement with a coder."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -7,7 +8,15 @@ import pandas as pd
 from tdt_torch.pipeline.results import Results
 from tdt_torch.reporting.figures.figure import confidence
 from tdt_torch.reporting.report.move_tables import RATE_COLUMNS, TEST_COLUMNS, rate_note
-from tdt_torch.reporting.report.table import Cell, Column, Row, Table, rate_cell, verdict_columns
+from tdt_torch.reporting.report.table import (
+    FIRST_ROWS,
+    Cell,
+    Column,
+    Row,
+    Table,
+    rate_cell,
+    verdict_columns,
+)
 from tdt_torch.reporting.sizes import ranked_effects, ranked_groups
 from tdt_torch.reporting.topic_list import TopicList
 from tdt_torch.reporting.wording import (
@@ -23,6 +32,7 @@ from tdt_torch.reporting.wording import (
 from tdt_torch.statistics.design import Design, Term
 from tdt_torch.statistics.patterns import as_reported
 
+FIRST_EFFECTS = 5  # Their sentences are long and alike, so fewer rows are unfolded.
 # Each is a metric's key, its name, whether it is a share, and what it means.
 GOLD_SCORES = (
     ("topic_accuracy", "Reported topic agrees", True, "Of the coded turns with content."),
@@ -130,7 +140,8 @@ def effect_table(
         f"first, largest first. Brackets hold {confidence(results)} intervals."
     )
     name = "time" if term is design.time else "outcome"
-    return Table.of(name, f"The talk and {term.name}", note, columns, data)
+    table = Table.of(name, f"The talk and {term.name}", note, columns, data)
+    return replace(table, first_rows=max(FIRST_EFFECTS, int(data["finding"][:FIRST_ROWS].sum())))
 
 
 def gold_table(results: Results) -> Table:

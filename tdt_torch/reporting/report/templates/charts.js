@@ -1,7 +1,7 @@
 // The pictures of the open session: its timeline, and its recurrence plot.
 
 const ROLE_COLOURS = ["#0072b2", "#d55e00", "#66727a"], INK = "#1f2a30", GRAY = "#66727a";
-const LANE = 50, MARK = 11, AXIS = 40, MAX_CELLS = 300, SHADES = 6;
+const ROOMY_LANES = 8, JOINED_CHANGES = 30, AXIS = 40, MAX_CELLS = 300, SHADES = 6;
 const rounded = (value) => Math.round(100 * value) / 100;
 const box = (x, y, width, height) => `M${rounded(x)} ${rounded(y)}h${rounded(width)}v${rounded(height)}h${-rounded(width)}z`;
 
@@ -49,20 +49,22 @@ function drawTimeline(study, session, matches, width) {
   const [first, end] = study.span(session), step = width / (end - first);
   const topics = [...new Set(study.topics.subarray(first, end))];
   topics.sort((a, b) => (a === study.meaningless) - (b === study.meaningless));
-  const lines = new Map(topics.map((topic, lane) => [topic, (lane + 1) * LANE - MARK - 4]));
-  const bottom = topics.length * LANE, marks = new Paths(), steps = new Paths();
-  const left = (turn) => (turn - first) * step, wide = Math.min(Math.max(0.84 * step, 0.6), 22);
+  const mark = topics.length > ROOMY_LANES ? 7 : 12, lane = 2 * mark + (topics.length > ROOMY_LANES ? 20 : 27);
+  const lines = new Map(topics.map((topic, at) => [topic, (at + 1) * lane - mark - 2]));
+  const bottom = topics.length * lane, marks = new Paths(), steps = new Paths();
+  const left = (turn) => (turn - first) * step, wide = Math.min(Math.max(0.84 * step, 1.2), 22);
 
   for (let turn = first; turn < end; turn++) {
     const role = study.role(turn), line = lines.get(study.topics[turn]);
-    const size = study.hasContent(turn) ? MARK : MARK / 2, top = line - [size, 0, size / 2][role];
+    const size = study.hasContent(turn) ? mark : mark / 2, top = line - [size, 0, size / 2][role];
     const x = left(turn) + (step - wide) / 2;
     marks.add(ROLE_COLOURS[role], study.isDoubtful(turn) ? 0.35 : 1, box(x, top, wide, size));
-    if (study.isChange(turn)) {
+    // Lines that join the lanes show a few changes well, but many would hide the marks.
+    if (study.isChange(turn) && study.changes[session].length <= JOINED_CHANGES) {
       steps.add(ROLE_COLOURS[role], 0.35, box(left(turn) - 0.5, line, 1, lines.get(study.before[turn]) - line));
     }
   }
-  const found = matches.map((turn) => box(left(turn), lines.get(study.topics[turn]) - MARK - 3, Math.max(step, 2), 2 * MARK + 6));
+  const found = matches.map((turn) => box(left(turn), lines.get(study.topics[turn]) - mark - 3, Math.max(step, 2), 2 * mark + 6));
   // A white edge keeps a name legible where a line crosses it.
   const halo = { stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" };
   return sheet(width, bottom + AXIS,
@@ -71,7 +73,7 @@ function drawTimeline(study, session, matches, width) {
     ...steps.shapes(),
     svg("rect", { class: "on-screen cursor", width: Math.max(step, 2), height: bottom, fill: "#b8860b", opacity: 0.3 }),
     ...marks.shapes(),
-    ...topics.map((topic) => svg("text", { class: "lane", x: 0, y: lines.get(topic) - MARK - 6, ...halo, fill: topic === study.meaningless && GRAY }, fitted(study.names[topic], width))),
+    ...topics.map((topic) => svg("text", { class: "lane", "data-topic": topic, x: 0, y: lines.get(topic) - mark - 5, ...halo, fill: topic === study.meaningless && GRAY }, fitted(study.names[topic], width))),
     turnAxis(end - first, width, bottom));
 }
 

@@ -231,6 +231,16 @@ class Explorer {
     byId("timeline").querySelector(".cursor").setAttribute("x", ((this.turn - first) * this.drawn) / (end - first));
   }
 
+  // A timeline of many topics scrolls: within its figure on a wide screen, and by itself on a phone.
+  revealLane() {
+    const lane = byId("timeline").querySelector(`[data-topic="${this.study.topics[this.turn]}"]`);
+    if (!this.study.hasContent(this.turn)) return;
+    for (const frame of [byId("timeline"), byId("timeline").parentElement]) {
+      const top = lane.getBoundingClientRect().top - frame.getBoundingClientRect().top;
+      if (top < 0 || top > frame.clientHeight - 45) frame.scrollTop += top - frame.clientHeight / 2;
+    }
+  }
+
   drawRecurrence() {
     if (byId("recurrence-fold").open) byId("recurrence").replaceChildren(drawRecurrence(this.study, this.session));
   }
@@ -266,6 +276,7 @@ class Explorer {
     find().ariaCurrent = "true";
     if (scroll) reveal(list, find(), 0.4);
     this.placeCursor();
+    this.revealLane();
     Object.assign(byId("timeline"), {
       ariaValueMax: end - first,
       ariaValueNow: turn - first + 1,

@@ -51,6 +51,21 @@ function markSection() {
 addEventListener("scroll", markSection, { passive: true });
 markSection();
 
+// On a phone each cell shows its own heading.
+for (const table of document.querySelectorAll("table")) {
+  const headings = [...table.rows[0].cells].map((cell) => cell.firstChild.textContent);
+  for (const row of table.querySelectorAll("tbody tr")) {
+    headings.forEach((heading, at) => row.cells[at].setAttribute("data-heading", heading));
+  }
+}
+
+// Phones and trackpads hide their scroll bars, so what is wider than its frame says so.
+const frameSizes = new ResizeObserver((entries) => requestAnimationFrame(() => {
+  const wider = entries.map(({ target }) => target.scrollWidth > target.clientWidth + 24);
+  entries.forEach(({ target }, at) => target.classList.toggle("wider", wider[at]));
+}));
+for (const frame of document.querySelectorAll(".scroll")) frameSizes.observe(frame);
+
 // A figure can have a thousand links, so Tab stops at one and the arrow keys reach the others.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
