@@ -10,6 +10,7 @@ from tdt_torch.reporting.wording import (
     counted,
     describe_effect,
     describe_measure,
+    name_unit,
     percent,
     percents,
     points,
@@ -17,6 +18,7 @@ from tdt_torch.reporting.wording import (
 )
 from tdt_torch.statistics.measures import ALL_TOPICS
 from tdt_torch.statistics.patterns import Statistics, as_reported
+from tdt_torch.statistics.resampling import MIN_UNITS
 
 MOST_OF_A_KIND = 3
 LEADS, GROUPS, EFFECTS, SWITCHES = "who leads", "the groups", "outcome and time", "changes of topic"
@@ -69,7 +71,7 @@ def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
     if not statistics.one_label:
         sentences += _no_successor(statistics)
     if statistics.groups is not None and _is_null(statistics.groups, statistics):
-        row = _foremost(statistics.groups, statistics)
+        row = _foremost(sizes.ranked_groups(statistics.groups), statistics)
         if row is None:
             sentences.append(f"The groups of {compare_by} are too small to be compared.")
         elif row["detectable"] > 1:
@@ -164,7 +166,13 @@ def _no_successor(statistics: Statistics) -> list[str]:
     if switches["finding"].any():
         return []
     if switches["p"].isna().all():
-        return ["No change of topic was seen often enough to be tested."]
+        unit, kinds = name_unit(statistics.design.independent.name), (switches["count"] > 0).sum()
+        total = counted(switches["count"].sum(), "switch", "switches")
+        seen = f"{total} of {counted(kinds, 'kind')}"
+        return [
+            f"No change of topic was seen often enough to be tested: the study has {seen}. A test "
+            f"needs {counted(MIN_UNITS, unit)} in which a kind could have gone another way."
+        ]
     return [
         "No change of topic is clearly more or less common than chance. The study could typically "
         f"have found one that is {switches['detectable'].median():.1f} times as common."

@@ -26,10 +26,15 @@ def ranked_leads(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def ranked_groups(table: pd.DataFrame) -> pd.DataFrame:
-    """The groups' rows with `size` and `verdict`, findings first. A measure's stay together."""
+    """The groups' rows with `size` and `verdict`. A measure's rows stay together.
+
+    The findings come first, by size, then the rates, and then the shares of the commonest topics.
+    """
     measures = [table[column] for column in ("measure", "role", "topic")]
     odds = _log_odds(table["estimate"]).groupby(measures)
-    return _ranked(table, odds.transform("max") - odds.transform("min"))
+    turns = table["count"].groupby(measures).transform("sum").astype(float)
+    order = np.argsort(-turns.where(table["measure"] == "share", np.inf).to_numpy(), kind="stable")
+    return _ranked(table.iloc[order], (odds.transform("max") - odds.transform("min")).iloc[order])
 
 
 def ranked_effects(table: pd.DataFrame) -> pd.DataFrame:

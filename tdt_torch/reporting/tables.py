@@ -8,7 +8,7 @@ import pandas as pd
 from tdt_torch.pipeline.results import Results
 from tdt_torch.statistics.transitions import difference, topic_shares
 
-RANKED_LABELS = 50  # for each session
+RANKED_LABELS = 50  # session_labels.csv has this many for each session.
 
 
 def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import Any, Self
-from urllib.parse import urlencode
 
 import numpy as np
 
@@ -64,7 +63,8 @@ class TopicList:
         """
         topics = {"from": self.position.get(source or ""), "to": self.position.get(target or "")}
         query = {"show": show} | narrowed | topics
-        return "#" + urlencode({key: value for key, value in query.items() if value is not None})
+        # The values are numbers and fixed words, so none needs escaping.
+        return "#" + "&".join(f"{key}={at}" for key, at in query.items() if at is not None)
 
     def measure_link(self, row: Any, **narrowed: Any) -> str:
         """The address of the turns that a row's `measure`, `role` and `topic` count."""

@@ -51,7 +51,8 @@ def test_a_label_stays_text_in_the_svg_and_the_pdf():
     drawing = Drawing(200, 40, [Link('#"', label, [Text(0, 20, label)])])
     assert list(ElementTree.fromstring(as_svg(drawing, label)).itertext()) == [label, label]
     pdf = as_picture(drawing, "Title").pdf
-    assert label.strip() in pypdfium2.PdfDocument(pdf)[0].get_textpage().get_text_bounded()
+    with pypdfium2.PdfDocument(pdf) as document:
+        assert label.strip() in document[0].get_textpage().get_text_bounded()
     assert pdf == as_picture(drawing, "Title").pdf
 
 

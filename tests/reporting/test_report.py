@@ -98,7 +98,7 @@ def test_an_empty_result_says_what_was_seen_and_what_to_try(tmp_path):
     for words in (
         "There are no findings",
         f"{seen} changes of topic",
-        "tested only where 5 sessions",
+        "A test needs 5 sessions",
         "What to try",
         "compare_by=COLUMN",
     ):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tdt_torch.reporting.drawing.lettering import width_of
-from tdt_torch.reporting.drawing.shapes import FAINT, GRAY, Box, Line, Shape, Text
+from tdt_torch.reporting.drawing.shapes import FAINT, GRAY, RULE, Box, Line, Shape, Text
 
 TICK_SIZE = 12
 TICK_ROOM = 40  # Ticks stand at least this many pixels apart.
@@ -71,6 +71,7 @@ def key(x: float, y: float, colours: Iterable[tuple[str, str]]) -> list[Shape]:
     """A row of swatches, from pairs of a name and a colour."""
     shapes: list[Shape] = []
     for name, colour in colours:
-        shapes += [Box(x, y - 5, 10, 10, colour), Text(x + 15, y, name, size=TICK_SIZE)]
+        shapes += [Box(x - 0.5, y - 5.5, 11, 11, RULE), Box(x, y - 5, 10, 10, colour)]
+        shapes.append(Text(x + 15, y, name, size=TICK_SIZE))
         x += 32 + width_of([name], TICK_SIZE)
     return shapes

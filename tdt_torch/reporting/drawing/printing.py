@@ -62,6 +62,8 @@ def as_picture(drawing: Drawing, title: str) -> Picture:
         image = document[0].render(zoom, rev_byteorder=True).to_pil()
     # A palette makes the file a third of the size, which TensorBoard is much quicker to take in.
     image = image.quantize(method=Quantize.FASTOCTREE)
+    # The palette's white is a mean of the palest colours, and would show on a white page.
+    image.putpalette([255 if channel > 252 else channel for channel in image.getpalette()])
     image.save(png, "png", compress_level=3, dpi=(72 * zoom, 72 * zoom))
     return Picture(pdf, png.getvalue(), *image.size)
 

@@ -47,7 +47,7 @@ def effects(results: Results, statistics: Statistics, topics: TopicList) -> Iter
             f"How the talk goes with {short(term.name)}",
             f"Each measure's slope, with its {confidence(results)} interval. A filled dot is a "
             "finding. An interval that reaches the edge goes on beyond it."
-            + the_first(len(kept), table["name"].nunique(), "first measures"),
+            + the_first(len(kept), table["name"].nunique(), "foremost measures"),
             _slopes(table[table["name"].isin(kept)], term),
         )
         # Without a finding or a primary measure the lead is shown, so that none is picked for
@@ -73,9 +73,11 @@ def _slopes(table: pd.DataFrame, term: Term) -> Drawing:
     middles = {name: TOP + (at + 0.5) * ROW for at, name in enumerate(names)}
     shapes: list[Shape] = [Text(left - 12, y, name, "end") for name, y in middles.items()]
     for panel, (_, rows) in enumerate(levels):
-        # One rate with few chances would otherwise squeeze all the others together.
+        # One rate with few chances would squeeze all the others together, so a wide interval is
+        # cut off, unless it is a finding's.
         reach = np.maximum(-rows["low"], rows["high"])
-        edge = 110 * np.fmax(min(reach.max(), 3 * reach.median()), rows["estimate"].abs().max())
+        reach = reach.where(rows["finding"], reach.clip(upper=3 * reach.median()))
+        edge = 110 * np.fmax(reach.max(), rows["estimate"].abs().max())
         start = left + panel * (width + GAP)
         scale = Scale(-edge, edge, start, start + width)
         shapes += x_axis(scale, TOP, bottom, "")

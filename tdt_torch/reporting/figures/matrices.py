@@ -44,6 +44,7 @@ class Sides(NamedTuple):
     names: list[str]
     rows: str
     columns: str
+    note: str  # This says which topics are left out, if any are.
 
 
 def transition_matrices(results: Results, topics: TopicList) -> Iterator[Figure]:
@@ -61,17 +62,17 @@ def transition_matrices(results: Results, topics: TopicList) -> Iterator[Figure]
 
     for direction, matrix, ramp in zip(DIRECTIONS, counts, (ORANGES, BLUES), strict=True):
         first, second = direction.split("_to_")
-        sides = Sides(names, f"{first.title()}'s turn", f"{second.title()}'s next turn")
+        sides = Sides(names, f"{first.title()}'s turn", f"{second.title()}'s next turn", note)
         yield Figure(
             direction,
             f"From the {first}'s topic to the {second}'s",
             f"How often a turn by the {first} (row) was followed at once by one by the {second} "
-            f"(column). The diagonal is staying on a topic, and an empty cell is zero.{note}",
+            f"(column). The diagonal is staying on a topic, and an empty cell is zero.",
             _grid(matrix, _shades(matrix, most, ramp), sides, links(second)),
         )
 
     gap, cut = counts[0] - counts[1], results.output.difference_cut
-    sides, widest = Sides(names, "Earlier turn", "Next turn"), np.abs(gap).max(initial=1)
+    sides, widest = Sides(names, "Earlier turn", "Next turn", note), np.abs(gap).max(initial=1)
     colours = np.where(gap > 0, _shades(gap, widest, ORANGES), _shades(-gap, widest, BLUES))
     meanings = [
         ("more often the counselor's reply", _colour(ORANGES[1])),
@@ -81,16 +82,16 @@ def transition_matrices(results: Results, topics: TopicList) -> Iterator[Figure]
     yield Figure(
         "difference",
         "The difference between the two directions",
-        f"{caption}.{note}",
+        f"{caption}.",
         _grid(gap, colours, sides, links(None), meanings),
     )
     tones = np.array(list(TONES.values()))[1 + np.sign(gap) * (np.abs(gap) > cut)]
-    meanings = [(f"under −{cut}", TONES[-1]), (f"between; white is over {cut}", TONES[0])]
+    meanings = [(f"under −{cut}", TONES[-1]), ("between", TONES[0]), (f"over {cut}", TONES[1])]
     yield Figure(
         "difference_three_tone",
         "The difference in three tones",
         f"{caption}, as Chaoua et al. (2018) draw them: black under −{cut}, white over {cut}, and "
-        f"grey between.{note}",
+        f"grey between.",
         _grid(gap, tones, sides, links(None), meanings, ground=TONES[0]),
     )
 
@@ -102,12 +103,12 @@ def confusion(results: Results, topics: TopicList) -> Iterator[Figure]:
     pairs = reported_pairs(results.transcripts, results.tracks)
     shown, names, note = _commonest(topics, set(pairs["gold"]))
     matrix = _matrix(pairs, "gold", "topic", shown)
-    sides = Sides(names, "The gold column", "Reported topic")
+    sides = Sides(names, "The gold column", "Reported topic", note)
     yield Figure(
         "confusion",
         "Agreement with the gold column",
         "Coded turns by their code (row) and by the topic that this report gives them (column). "
-        f"The diagonal is agreement. A code that is none of the topics counts as Other.{note}",
+        "The diagonal is agreement. A code that is none of the topics counts as Other.",
         _grid(matrix, _shades(matrix, matrix.max(initial=1), SLATES), sides),
     )
 
@@ -123,7 +124,7 @@ def _commonest(topics: TopicList, also: set[str] | None = None) -> tuple[list[st
             numbered = topics.shown[name] == name and name not in (OTHER, MEANINGLESS)
             shown.append(name)
             names.append(f"{number}. " * numbered + short(topics.shown[name]))
-    return shown, names, the_first(len(shown), len(used), "commonest topics")
+    return shown, names, the_first(len(shown), len(used), "commonest topics").strip()
 
 
 def _matrix(table: pd.DataFrame, rows: str, columns: str, topics: list[str]) -> np.ndarray:
@@ -193,5 +194,12 @@ def _grid(
 
     slanted = max(left + (at + 1) * wide + 0.71 * length for at, length in enumerate(lengths))
     width = max(right + 2, slanted, left + 170, 420 if meanings else 0)
-    shapes += key(24, bottom + 20, meanings or [])
-    return Drawing(width, bottom + (32 if meanings else 40 if size < 4 else 4), shapes)
+    # A very small matrix is shorter than the name of its rows' side.
+    bottom = max(bottom, round(top + bottom + 1.15 * width_of([sides.rows])) // 2)
+    if meanings:
+        shapes += key(24, bottom + 20, meanings)
+        bottom += 28
+    if sides.note:
+        shapes.append(Text(24, bottom + 16, sides.note, colour=GRAY, size=NAME_SIZE))
+        bottom += 24
+    return Drawing(width, bottom + 4, shapes)

@@ -33,7 +33,7 @@ from tdt_torch.statistics.measures import ALL_TOPICS
 from tdt_torch.statistics.patterns import Statistics, as_reported
 
 ROW, GAP, WIDTH = 20, 10, 360
-MAX_LINES = 30
+MAX_MEASURES, MAX_LINES = 8, 30
 GROUP_COLOURS = (SLATE, GREEN, PURPLE, YELLOW, SKY)
 
 # A block is a heading and its lines. A line is a name, a colour, a link and a table's row.
@@ -67,11 +67,10 @@ def who_leads(results: Results, statistics: Statistics, topics: TopicList) -> It
 
 
 def groups(results: Results, statistics: Statistics, topics: TopicList) -> Iterator[Figure]:
-    """The groups side by side, in every rate and in the shares that differ."""
+    """The groups side by side, in the measures that head their table."""
     if statistics.groups is None or statistics.design.groups is None:
         return
     table = ranked_groups(as_reported(statistics.groups))
-    table = table[table["finding"] | (table["measure"] != "share")]
     names = statistics.design.groups.categories
     measures = table.groupby(["measure", "role", "topic"], sort=False)
     blocks: list[Block] = []
@@ -84,15 +83,16 @@ def groups(results: Results, statistics: Statistics, topics: TopicList) -> Itera
         heading = name_measure(records[0], lambda topic: short(topics.shown[topic]))
         if rows["estimate"].notna().any():
             blocks.append((heading + " (a finding)" * (records[0]["verdict"] == STARRED), lines))
-        if (len(blocks) + 1) * len(names) > MAX_LINES:
+        if len(blocks) == MAX_MEASURES or (len(blocks) + 1) * len(names) > MAX_LINES:
             break
     if blocks:
         yield Figure(
             "groups",
             f"The groups of {short(results.settings['compare_by'])}",
-            f"Each group's rates, and the topics' shares that differ, with {confidence(results)} "
-            f"intervals. The findings come first.{the_first(len(blocks), len(measures), 'first')}"
-            f"{the_first(min(len(names), MAX_LINES), len(names), 'first groups')}",
+            f"Each group's rates and shares of the talk, with {confidence(results)} intervals. "
+            "Findings come first."
+            + the_first(len(blocks), len(measures), "foremost measures")
+            + the_first(min(len(names), MAX_LINES), len(names), "foremost groups"),
             _intervals(blocks),
         )
 

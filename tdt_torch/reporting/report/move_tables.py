@@ -100,6 +100,7 @@ def speaker_table(results: Results, speakers: pd.DataFrame) -> Table:
         "next other speaker keeps its topic, whatever their role. Brackets hold "
         f"{confidence(results)} intervals."
     )
+    note += " These rates rest on the tracker alone." * (results.agreement is not None)
     rows = [{"role": speaker} for speaker in speakers["role"].unique()]
     return Table.of("speakers", "Each speaker", note, columns, speakers[RATE_COLUMNS], rows)
 
@@ -135,7 +136,8 @@ def rate_note(results: Results) -> str:
     if results.agreement is not None:
         return (
             f"{note} The rates are corrected by the coded excerpts: they estimate what the coder "
-            "would have found in every turn. The counts are those in the excerpts."
+            "would have found in every turn. The counts are those in the excerpts. An interval is "
+            "for these sessions alone, while a test also allows for how sessions differ."
         )
     if results.settings["tracking.method"] == "chain":
         note += " A rate allows for turns whose topic is in doubt, so it can differ from its count."

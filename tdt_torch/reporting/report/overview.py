@@ -23,7 +23,7 @@ from tdt_torch.statistics.patterns import Statistics, as_reported
 from tdt_torch.statistics.resampling import MIN_UNITS
 
 MAIN_TOPICS = 6
-FEW_UNITS = 12  # Fewer are too few to show most effects, however large.
+FEW_UNITS = 12  # With fewer, the first screen warns that the tests are weak.
 DOUBTFUL = 0.5  # A turn's topic is in doubt if its probability is below this.
 
 

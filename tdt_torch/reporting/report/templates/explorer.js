@@ -249,18 +249,20 @@ class Explorer {
     const { study } = this, [first, end] = study.span(this.session), speech = study.speech(this.session);
     const from = Math.max(first, around - LISTED_TURNS), to = Math.min(end, around + LISTED_TURNS);
     const matches = new Set(this.ownMatches()), items = [], numbered = new Set();
+    // Without this, names in a script that runs from right to left would swap places.
+    const named = (topic) => html("bdi", {}, study.names[topic]);
     for (let turn = first; turn < end; turn++) if (study.speakers[turn] > 1) numbered.add(study.role(turn));
     for (let turn = from; turn < to; turn++) {
       const role = ROLES[study.role(turn)], topic = study.topics[turn];
       const speaker = (study.role(turn) === THIRD_PARTY ? "Third party" : capital(role)) + (numbered.has(study.role(turn)) ? ` ${study.speakers[turn]}` : "");
       if (study.isChange(turn)) {
         const followed = study.flags[turn] & FOLLOWED ? ", followed" : "";
-        items.push(html("li", { class: `change ${role}` }, `${study.names[study.before[turn]]} → ${study.names[topic]}${followed}`));
+        items.push(html("li", { class: `change ${role}` }, named(study.before[turn]), " → ", named(topic), followed));
       }
       const kinds = `${matches.has(turn) ? "match" : ""} ${study.hasContent(turn) ? "" : "aside"}`;
       const sureness = topic < study.other ? ` · ${Math.min(study.percents[turn], 99)}% sure` : "";
       items.push(html("li", { "data-turn": turn - first + 1, class: kinds },
-        html("header", {}, html("i", {}, String(turn - first + 1)), html("b", { class: role }, speaker), html("span", {}, study.names[topic] + sureness)),
+        html("header", {}, html("i", {}, String(turn - first + 1)), html("b", { class: role }, speaker), html("span", {}, named(topic), sureness)),
         speech.length > 0 && html("p", { dir: "auto" }, speech[turn - first])));
     }
     if (from > first) items.unshift(further("Earlier turns", () => this.goTo(from - 1)));
