@@ -162,7 +162,7 @@ def _turns(sheet: Sheet, transcripts: Transcripts) -> np.ndarray:
     sheet.forbid(session < 0, "`session` is no session of this run. Write it as in turns.csv.")
     number = pd.to_numeric(each(sheet.cells("turn"), fold_session), errors="coerce")
     sheet.forbid(
-        ~((number % 1 == 0) & (number >= 1) & (number <= np.diff(starts)[session])),
+        ~((number == np.floor(number)) & (number >= 1) & (number <= np.diff(starts)[session])),
         "`turn` is no turn of its session. Write it as in turns.csv.",
     )
     return starts[session] + number.astype(int) - 1

@@ -141,7 +141,7 @@ def _given_names(path: Path, topics: list[str]) -> dict[str, str]:
         if not name:
             continue
         key, place = fold_label(cell), sheet.place(row)
-        topic = known.get(key) or known.get(f"topic{key}")
+        topic = known.get(key) or known.get(f"topic{key.removesuffix('.0')}")
         if topic is None:
             raise InputError(f"{place}: “{cell}” is no topic of this run. topics.csv lists them.")
         require(

@@ -242,6 +242,21 @@ def test_an_unknown_closing_line_is_told_by_the_gap_above_it(tmp_path):
     assert read(tmp_path, f"{text}\nShe hated my voice.")[0][-1][1].endswith("my voice.")
 
 
+@pytest.mark.parametrize(
+    ("layout", "speech"),
+    [
+        ("{who} – {text}", "Well.\nIt-it-- I forget.\nWho— Who knows?"),
+        ("{who}\n{text}\n", "Hello.\nI'm Dr.\nQuill, from upstairs."),
+        ("{t}\n{who}\n{text}\n", "and you think  this is nice"),
+    ],
+)
+def test_stammers_and_stray_breaks_are_speech(tmp_path, layout, speech):
+    turns = talk(PAIRS[1])
+    turns[3] = (turns[3][0], speech)
+    found, _ = read(tmp_path, write(layout, turns))
+    assert [(who, text.split()) for who, text in found] == [(w, s.split()) for w, s in turns]
+
+
 def test_short_answers_under_a_name_are_no_speakers(tmp_path):
     answers = ["so how was the choir", "Fine", "and the aunt", "Fine", "and your mother", "Mother"]
     turns = [(PAIRS[1][i % 2], text) for i, text in enumerate(answers)]
@@ -307,6 +322,7 @@ def test_rtf(tmp_path):
     text = (
         r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0\fcharset0 Arial;}}{\header Page one}"
         r"{\b I:} Wie geht\rquote s? #00:00:03-1#\par\par B: M\'fcde \u-10179?\u-8704?\par"
+        r'{\field{\*\fldinst{HYPERLINK "f5://9"}}{\fldrslt #00:00:09-1#}}\par'
         r"\trowd I\cell Warum?\cell\row}"
     )
     expected = [("I", "Wie geht’s?"), ("B", "Müde 😀"), ("I", "Warum?")]
@@ -329,6 +345,12 @@ def recognised():
     labels = [{"speaker_label": str(w), "items": [{"start_time": str(s)}]} for w, s, _ in words]
     yield {"results": {"items": old, "speaker_labels": {"segments": labels}}}
     yield {"results": {"items": new}}
+    labels = [{"channel_label": str(w), "items": [{"start_time": str(s)}]} for w, s, _ in words]
+    yield {"results": {"items": old, "channel_labels": {"channels": labels}}}
+    said = [
+        {"speaker_label": i % 2, "start_time": 7 * i, "transcript": t} for i, t in enumerate(SAID)
+    ]
+    yield {"results": {"audio_segments": said}}
 
     def channel(*people):
         chosen = [(w, s, text) for w, s, text in words if w in people]
@@ -344,6 +366,7 @@ def recognised():
         for i, text in enumerate(SAID)
     ]
     yield {"id": "job", "audio_duration": 42, "text": "x", "utterances": said}
+    yield {"audio_duration": 42, "sentences": [piece | {"end": None} for piece in said]}
     yield said
 
 

@@ -9,6 +9,8 @@ from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+# f5 makes each time mark a link, and the library would give its address in place of its text.
+_LINK = re.compile(r"\{\\\*\\fldinst(?:[^{}]++|\{[^{}]*+\})*+\}")
 
 
 def word_text(path: Path) -> str:
@@ -30,7 +32,7 @@ def rtf_text(path: Path) -> str:
     damaged = f"{path}: is damaged or is no .rtf file. Save it again as .docx."
     require("{\\rtf" in source[:20] and source.rstrip("\0 \n").endswith("}"), damaged)
     try:
-        text = rtf_to_text(re.sub(r"(?<!\\)\\cell\b", r"\\tab", source))
+        text = rtf_to_text(re.sub(r"(?<!\\)\\cell\b", r"\\tab", _LINK.sub("", source)))
         return text.encode("utf-16", "surrogatepass").decode("utf-16")  # RTF halves an emoji.
     except (LookupError, TypeError, ValueError):
         raise InputError(damaged) from None

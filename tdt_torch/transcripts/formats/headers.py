@@ -26,7 +26,8 @@ _SEPARATED = {
     ALONE: r"(?=.{1,100}+$(?<![?!,。？])(?<![a-z]{2}\.))(?P<label>(?:[^:：]++|(?<=\d):(?=\d))++)$",
     "time": rf"(?P<label>[^:：\t]{{1,70}}?(?:\s?{SURE_TIME}|\s\s{BARE_TIME}))(?![\d:])",
     BRACKETS: r"[\[(<{【（](?P<label>[^\[\]<>{}【】]{1,70}?)[\])>}】）](?!\))[:：]?",
-    "dash": rf"{_LABEL}(?:\s?[–—―→»]|\s--?>?|--)",
+    "dash": rf"{_LABEL}\s(?:[–—―→»]|--?>?)",
+    "close dash": rf"{_LABEL}(?:[–—―]|--)",  # In most files this marks a word broken off.
     "hyphen": rf"{_LABEL}(?<!-)-\s",
     "sign": rf"{_LABEL}(?:\s[=|/]|(?:;|>>?)(?=\s)|(?=「))",
     "stop": r"(?P<label>[A-Z]|(?i:therapist|counsell?or|client|patient|interviewe[re]))[.)]\s",

@@ -30,7 +30,7 @@ _TIME_ALONE = re.compile(
 _MARK_IN_LINE = re.compile(rf"(#{CLOCK}#(?!:)|(?<=[.?!] )\d\d:\d\d:\d\d$)")
 _NUMBER = re.compile(r"(?:\{[\d:]+\}\s+)?(\d{1,5})(?:[.):|]?(?:\s+|$)|[.):](?=[^\W\d]))")
 # A terminal's colours and the marks that copying leaves would hide a header.
-_INVISIBLE = re.compile(r"[\x1b\u200b\u200e\u200f\u202a-\u202e\ufeff](?:(?<=\x1b)\[[\d;]{0,20}m)?")
+_COLOUR, _MARKS = re.compile(r"\x1b\[[\d;]{0,20}m"), "\u200b\u200e\u200f\u202a\u202c\ufeff"
 _SENTENCE_ENDS = tuple(".?!…)]>\"”'’»«-–—/。？！」）")
 
 
@@ -43,8 +43,8 @@ class Line:
 
 def split_lines(text: str) -> list[Line]:
     """The lines of a text that are not empty."""
-    visible = text if text.isascii() and "\x1b" not in text else _INVISIBLE.sub("", text)
-    numbered = enumerate(map(str.strip, visible.split("\n")), 1)
+    lines = (line.lstrip(_MARKS).strip() for line in _COLOUR.sub("", text).split("\n"))
+    numbered = enumerate(lines, 1)
     return [Line(number, line) for number, line in numbered if line]
 
 

@@ -6,6 +6,7 @@ Each is a list of words or segments with a speaker and a time, under names of it
 import math
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from tdt_torch.errors import InputError, require
@@ -34,9 +35,8 @@ def read(record: dict[str, Any], source: str) -> Reading | None:
         start = seconds(_field(piece, "start", "start_time"))
         speaker = _field(piece, *_SPEAKER).removesuffix(".0")
         cues.append(Turn(number, speaker, [_field(piece, *_TEXT)], start))
-    ends = (seconds(_field(piece, "end")) for piece in pieces[:20])
-    lengths = [end - cue.start for end, cue in zip(ends, cues, strict=False)]
-    scale = units_per_second(lengths, [cue.speech[0] for cue in cues[:20]])
+    lengths = [after.start - cue.start for cue, after in pairwise(cues[:21])]
+    scale = units_per_second(lengths, [cue.speech[0] for cue in cues[: len(lengths)]])
     turns = [replace(turn, start=turn.start / scale) for turn in merge_by_speaker(cues)]
     return replace(one_session(source, turns, Counter()), unit="segment")
 
@@ -50,24 +50,32 @@ def _field(piece: Piece, *keys: str) -> str:
 
 
 def _pieces(record: dict[str, Any]) -> list[Piece] | None:
-    results, utterances = record.get("results"), record.get("utterances")
+    results = record.get("results")
     if isinstance(record.get("segments"), list):
         return record["segments"]
-    if isinstance(results, dict) and "items" in results:
+    if isinstance(results, dict) and results.keys() & {"items", "audio_segments"}:
         return _aws(results)
     if isinstance(results, dict) and ("channels" in results or "utterances" in results):
         return _deepgram(results)
     # A corpus of dialogues may call its turns `utterances` too, but has no audio to describe.
     if isinstance(record.get("words"), list) or record.keys() & {"audio_duration", "audio_url"}:
-        return utterances or record.get("words")
+        lists = ("utterances", "sentences", "paragraphs", "words")
+        return next(filter(None, map(record.get, lists)), None)
     return None
 
 
 def _aws(results: dict[str, Any]) -> list[Piece]:
-    labels = results.get("speaker_labels") or {}
-    segments = (labels[0] if isinstance(labels, list) else labels).get("segments", [])
+    if not results.get("items"):
+        return results["audio_segments"]
+    labels = results.get("speaker_labels") or results.get("channel_labels") or {}
+    labels = labels[0] if isinstance(labels, list) else labels
     # Older results name a word's speaker only in a second list, where its time identifies it.
-    speakers = {w["start_time"]: s["speaker_label"] for s in segments for w in s.get("items", [])}
+    speakers = {
+        word["start_time"]: _field(part, *_SPEAKER)
+        for part in labels.get("segments") or labels.get("channels") or []
+        for word in part.get("items") or [part]
+        if "start_time" in word
+    }
     words: list[Piece] = []
     for item in results["items"]:
         text = item["alternatives"][0]["content"]

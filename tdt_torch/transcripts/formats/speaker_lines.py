@@ -58,7 +58,8 @@ def find(lines: list[Line], colons: Headers, known: Known) -> SpeakerLines:
         started = bool(headers)
         # The line after a header with no words holds those words, whatever it looks like.
         if started and layout.own_line and i - 1 in headers and not headers[i - 1].speech:
-            marked = header and layout.is_stamped(i) and re.search(r"\s\s|:$", lines[i].text)
+            has_time = header and layout.timed and not math.isnan(header.start)
+            marked = has_time and re.search(r"\s\s|:$", lines[i].text)
             if header and (marked or header.name == headers[i - 1].name):
                 headers[i] = header
             continue
@@ -201,13 +202,17 @@ class _Layout:
         if self.is_stamped(i):
             return True
         if not header.speech:
-            if not likely:
+            if not likely or (name.endswith(".") and names.has_common_word(name)):  # `I'm Dr.`
                 return self.style == ALONE and has_words and can_start and " " not in name and None
             return has_words and (can_start or name.isupper())
         if _LIST_ITEM.fullmatch(name):
             return can_start and (name != "I" or self.style == COLON) and None
         is_sentence = _is_sentence(header.speech)
-        if self.style == BRACKETS and name.islower() and not any(map(str.islower, self.main)):
+        if (
+            self.style == BRACKETS
+            and name.islower()
+            and (" " in name or not any(map(str.islower, self.main)))
+        ):
             return False  # It is a note, such as `[door opens]`.
         if not likely:
             short = can_start and len(name.split()) <= 2
