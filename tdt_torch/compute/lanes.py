@@ -1,7 +1,7 @@
-"""Using a CPU's cores: each takes whole blocks, so that a block stays in one core's cache.
+"""Using a CPU's cores as *lanes*: threads that each work through whole slabs of their own.
 
-Left to itself torch splits every operation among the cores, each in its own way, and a block then
-crosses between their caches at each step. Its operations release the GIL, so threads will do.
+Left to itself torch splits every operation among the cores, each in its own way, and the data then
+crosses between their caches at each step. Its operations release the GIL, so threads are enough.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,11 +11,15 @@ from typing import Any, NamedTuple
 
 import torch
 
-MAX_LANES = 8  # more would queue for the GIL; further cores share a lane's operations
-MIN_CELLS = 1_000_000  # for a lane; with less, the operations are too short to overlap
+# More lanes than this would queue for the GIL, so further cores share each lane's operations.
+MAX_LANES = 8
+# A lane needs this many cells, or its operations are too short to overlap with another's.
+MIN_CELLS = 1_000_000
 
 
 class Lanes(NamedTuple):
+    """How many lanes there are, and a `map` that spreads calls over them."""
+
     size: int
     map: Callable[..., Iterator[Any]]
 
@@ -25,6 +29,7 @@ ONE_LANE = Lanes(1, map)
 
 @contextmanager
 def lanes_for(device: torch.device, cells: int) -> Iterator[Lanes]:
+    """Yield the lanes for work on that many cells. Meanwhile they divide up torch's threads."""
     threads = torch.get_num_threads()
     size = min(threads, MAX_LANES, cells // MIN_CELLS) if device.type == "cpu" else 1
     if size <= 1:

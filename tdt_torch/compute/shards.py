@@ -25,7 +25,10 @@ def own_shard() -> int:
 
 
 def in_own_shard(work: np.ndarray) -> np.ndarray:
-    """Given the work of each session, mark this process's: a run of them with an even share."""
+    """Given how much work each session is, return a mask of the sessions that this process takes.
+
+    Each process takes consecutive sessions that add up to about an equal part of the work.
+    """
     return (work.cumsum() - work) * num_shards() // (work.sum() + 1) == own_shard()
 
 

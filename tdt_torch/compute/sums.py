@@ -12,7 +12,7 @@ FIXED_POINT = 2.0**30
 
 
 def pick(table: Tensor, cells: Tensor) -> Tensor:
-    """The values at those flat positions. On a CPU, several times as fast as indexing."""
+    """The table's values at those flat positions. On a CPU this is much faster than indexing."""
     return table.view(-1).index_select(0, cells.reshape(-1)).view(cells.shape)
 
 
@@ -31,7 +31,7 @@ def to_fixed_point(values: Tensor) -> Tensor:
 
 
 def add_at(total: Tensor, cells: Tensor, values: Tensor) -> Tensor:
-    """Add the values to those flat positions of the total, in place."""
+    """Add the values to those flat positions of the total, in place, and return the total."""
     if total.is_floating_point() and total.device.type != "cpu":
         fixed = add_at(torch.zeros_like(total, dtype=torch.int64), cells, to_fixed_point(values))
         return total.add_(fixed, alpha=1 / FIXED_POINT)
@@ -48,11 +48,13 @@ class SparseRows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: sparray, device: torch.device) -> "SparseRows":
+        """The matrix, copied to that device."""
         rows = matrix.tocsr()
         parts = (rows.indices, rows.indptr[:-1].astype(rows.indices.dtype), rows.data)
         return cls(*(torch.from_numpy(part).to(device) for part in parts))
 
     def times(self, dense: Tensor) -> Tensor:
+        """The product of this matrix and a dense one."""
         return torch.nn.functional.embedding_bag(
             self.columns, dense, self.starts, mode="sum", per_sample_weights=self.values
         )

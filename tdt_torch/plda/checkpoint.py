@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class Checkpoint:
-    """One file for each process. Its name holds a digest of the fit, so no other fit finds it."""
+    """A file in `folder` for each process of a fit, saved about every `seconds`.
+
+    Its name is a digest of the documents and the settings, so that no other fit can find it.
+    """
 
     def __init__(
         self, folder: Path, seconds: float, documents: Documents, settings: object
@@ -43,6 +46,7 @@ class Checkpoint:
 
     def save_if_due(self, sweeper: Sweeper, changes: list[float]) -> None:
         """Save the sweeper's state and each round's change, if enough time has passed."""
+        # All processes save at the same round, as soon as any one's clock says so.
         due = float(time.monotonic() - self._last >= self.seconds)
         if sum_over_shards(sweeper.table.new_tensor(due)) == 0:
             return

@@ -1,13 +1,15 @@
 """The CVB0 update of Partially Labeled LDA, for training and inference on any device.
 
-Word w occurs x times in turn d, and has one distribution g over the topics that d may use:
+Word w occurs x times in turn d, and has one distribution g over the topics k that d may use. D is
+a turn's count of each topic, W a topic's count of each word, and N a topic's size:
 
     D_dk = Σ_w x g      W_kw = Σ_d x g      N_k = Σ_w W_kw
 
     g' ∝ (W_kw − g + η) / (N_k − g + Vη) · (D_dk − g + α)
 
-Inference puts a frozen φ_kw in place of the first factor. A sweep is synchronous: every g' comes
-from the last sweep's counts. It costs O(distinct words in turns × allowed topics).
+α and η are the priors, and V is the number of words. Inference puts the model's frozen word
+probabilities φ_kw in place of the first factor. A *sweep* updates every g once, all from the last
+sweep's counts. It costs O(distinct words in turns × allowed topics).
 
 A `table` here is [num_topics + 1, num_words]. Its last row is zero and serves the padding slots.
 """

@@ -20,21 +20,27 @@ from tdt_torch.plda.sweeper import Sweeper
 
 log = logging.getLogger(__name__)
 
-ROUND = 10  # sweeps
-# The first sweeps decide which topics form, and are exact. So is all of a small corpus's fit,
-# which is quick anyway, and in which a few turns can move the counts abruptly.
+ROUND = 10  # A fit reports its progress, and may save a checkpoint, after this many sweeps.
+# The first sweeps decide which topics form, so they are never grouped.
 EXACT_SWEEPS = 30
-MIN_ENTRIES_TO_GROUP = 1_000_000  # the turns' distinct words, added up
+# A corpus whose turns have fewer distinct words than this, added up, gets only exact sweeps. Its
+# fit is quick anyway, and a few turns can move its counts too abruptly for a forecast.
+MIN_ENTRIES_TO_GROUP = 1_000_000
 
 
 class Fit(NamedTuple):
+    """The word-topic counts after some sweeps.
+
+    `changes` has, for each round, how far its last sweep moved the average turn's proportions.
+    """
+
     word_topic: Tensor  # W, [num_topics, num_words]
     sweeps: int
-    changes: list[float]  # how far the average turn's proportions moved in each round's last sweep
+    changes: list[float]
 
 
 class Watch(NamedTuple):
-    """What goes on beside a fit, without changing its result."""
+    """A progress bar, a call after each round and checkpoints, none of which changes the result."""
 
     progress: bool = False
     on_round: Callable[[Fit], None] | None = None
@@ -98,7 +104,7 @@ def start(
     grouping: bool = False,
 ) -> Sweeper:
     """Pack the documents into slabs, and return a sweeper at the random start."""
-    # Drawn on the CPU, so that every device starts alike.
+    # The noise lets latent topics part. It is drawn on the CPU, so that every device starts alike.
     generator = torch.Generator().manual_seed(seed)
     noise = torch.rand(num_topics, documents.bags.shape[1], generator=generator)
     word_topic = (options.eta * (1 + noise / 10)).to(device)
@@ -110,5 +116,5 @@ def start(
 
 
 def _converged(changes: list[float], tolerance: float) -> bool:
-    """Latent topics start alike and barely move until they part, so movement must be falling."""
+    """Whether the movement is small and falling. It is also small before latent topics part."""
     return len(changes) > 2 and changes[-1] < min(tolerance, changes[-2])

@@ -14,14 +14,16 @@ from tdt_torch.plda.layout import Documents, plan_slabs, tuning_for
 from tdt_torch.plda.slabs import Block, pack, select_turns
 from tdt_torch.plda.topics import Topics
 
+# A turn is updated until its proportions move by less than the tolerance, or the passes run out.
 TOLERANCE, MAX_PASSES = 1e-5, 50
-CHECK_EVERY = 25  # passes
+# Setting the settled turns aside means copying the others, so it is done only this often.
+CHECK_EVERY = 25
 # A share is dropped if it is this small beside the largest of its kind, latent or labelled.
 NEGLIGIBLE = 1e-3
 
 
 def word_given_topic(word_topic: Tensor, eta: float) -> Tensor:
-    """φ, [num_topics, num_words]."""
+    """Each topic's word probabilities φ, [num_topics, num_words], from its counts and the prior."""
     smoothed = word_topic + eta
     return smoothed / smoothed.sum(dim=1, keepdim=True)
 
@@ -34,7 +36,11 @@ def infer(
     phi: Tensor,
     alpha: float,
 ) -> csr_array:
-    """D / length, [num_turns, num_topics]. A session with no label may use every topic."""
+    """The share of each turn's words that each topic takes, [num_turns, num_topics].
+
+    `bags` and `sessions` have each turn's word counts and session, and `label_slots` each session's
+    labels. A turn may use the latent topics and its session's, or all if its session has no label.
+    """
     table = torch.nn.functional.pad(phi, (0, 0, 0, 1))
     own_topics = topics.topic_slots(label_slots)
     labelled = (own_topics >= 0).sum(axis=1)[sessions] > 0
@@ -75,7 +81,10 @@ def _sparse(found: Tensor, columns: Tensor, topics: Topics) -> csr_array:
 
 
 def _settle(block: Block, phi: Tensor, alpha: float) -> Tensor:
-    """[num_slots, num_turns]. Each turn stops on its own, so its neighbours change nothing."""
+    """Update the block until it settles, and return its proportions, [num_slots, num_turns].
+
+    Each turn stops by itself, so its result does not depend on which turns share its block.
+    """
     proportions = torch.empty_like(phi[:, 0])
     places = torch.arange(phi.shape[-1], device=phi.device)
     for _ in range(MAX_PASSES // CHECK_EVERY):

@@ -18,6 +18,7 @@ SCRATCH_BYTES = 48
 
 
 def check_memory(documents: Documents, num_topics: int, device: torch.device) -> None:
+    """Refuse a fit of these documents that the host and the device together cannot hold."""
     needed = (
         CELL_BYTES * int(documents.cells.sum())
         + ENTRY_BYTES * documents.bags.nnz

@@ -1,4 +1,4 @@
-"""Whole sweeps over the blocks of a corpus.
+"""Whole sweeps over the slabs of a corpus.
 
 Most of a sweep's time goes on reading and rebuilding the word-topic counts W. Once a fit is under
 way they change slowly and steadily, so a *group* of sweeps reads and rebuilds them only once: every
@@ -6,7 +6,8 @@ turn is updated three or four times against a forecast of W,
 
     forecast' = W' + MOMENTUM (W' − W) + CORRECTION (W' − forecast)
 
-The first term carries the drift on. The second answers at once when the drift changes.
+W' is the newly counted table. The momentum expects the counts to go on drifting as they did, and
+the correction makes up at once for what the last forecast got wrong.
 """
 
 from functools import partial
@@ -20,17 +21,18 @@ from tdt_torch.compute.sums import FIXED_POINT
 from tdt_torch.plda import cvb0
 from tdt_torch.plda.slabs import Block, Slab
 
-GROUPS = (3, 3, 4)  # their sizes, in turn; larger ones stray from the exact fit
+# Groups take these sizes in turn, which make up one round. Larger ones stray from the exact fit.
+GROUPS = (3, 3, 4)
 # A slow drift keeps its pace if (1 + CORRECTION) / (1 − MOMENTUM) is about the size of a group.
 # A correction of 1 or more would swing back and forth without end.
 MOMENTUM, CORRECTION = 0.32, 0.95
 
 
 class Sweeper:
-    """A fit under way: the blocks' shares, and the word-topic table that they add up to.
+    """A fit under way: the slabs' shares, and the word-topic table that they add up to.
 
     A sweep only queues work on a GPU and never waits for it. The exception is a corpus too large
-    for the card: its remaining blocks stay on the host, and are copied over and back one by one.
+    for the card: its remaining slabs stay on the host, and are copied over and back one by one.
     Only a sweeper made with `grouping` keeps the forecast that grouped sweeps need.
     """
 
@@ -49,9 +51,10 @@ class Sweeper:
         self._prior[-1:].zero_()
         self.table = torch.nn.functional.pad(word_topic, (0, 0, 0, 1)) + self._prior  # W + η
         self.forecast = self.table.clone() if grouping else None
-        # The sum of how far each turn's topic proportions moved in the last sweep measured.
+        # This adds up how far each turn's topic proportions moved in the last sweep measured.
         self.movement = self.table.new_zeros(())
         dtype = torch.int64 if fixed_point else self.table.dtype
+        # Each lane counts into a table of its own, so that no two threads write to one place.
         self._counts = [torch.zeros_like(self.table, dtype=dtype) for _ in range(lanes.size)]
         self._unit = 1 / FIXED_POINT if fixed_point else 1.0
         sizes = [slab.shares.numel() for slab in slabs]
@@ -65,11 +68,12 @@ class Sweeper:
 
     @property
     def word_topic(self) -> Tensor:
+        """The counts W, [num_topics, num_words]."""
         return (self.table - self._prior)[:-1].clamp_(min=0)
 
     @property
     def state(self) -> dict[str, Tensor]:
-        """All that the next sweep depends on."""
+        """The tensors that the next sweep depends on, by name, for a checkpoint."""
         shares = {f"shares.{at}": slab.shares for at, slab in enumerate(self.slabs)}
         forecast = {} if self.forecast is None else {"forecast": self.forecast}
         return shares | forecast | {"table": self.table}
@@ -87,13 +91,17 @@ class Sweeper:
                 self._record(updates, measure)
 
     def step(self, updates: int = 1, measure: bool = False) -> None:
-        """One exact sweep, or a group of `updates`. All is in place, so that it can be replayed."""
+        """Run one exact sweep, or a group of `updates`, and with `measure` record the movement.
+
+        Every result is written in place, so that a GPU can replay the step as a CUDA graph.
+        """
         table = self.forecast if updates > 1 else self.table
         assert table is not None, "Grouped sweeps need a sweeper made with `grouping`."
         totals = table.sum(dim=1)
         if updates > 1:
-            totals.clamp_(min=self._eta * table.shape[1])  # a dying topic's forecast overshoots
-        totals[-1:].fill_(torch.inf)  # so that padding gets nothing
+            # The forecast of a shrinking topic can fall below zero.
+            totals.clamp_(min=self._eta * table.shape[1])
+        totals[-1:].fill_(torch.inf)  # Dividing by this leaves the padding slots no share.
         lane = partial(self._lane, table=table, totals=totals, updates=updates, measure=measure)
         movements = list(self._lanes.map(lane, range(self._lanes.size)))
         if measure:
@@ -102,6 +110,7 @@ class Sweeper:
         counts, *others = self._counts
         for other in others:
             counts += other
+        # The two lerps give the forecast at the top of this file, without keeping the old table.
         if self.forecast is not None:
             torch.lerp(table, self.table, MOMENTUM / (MOMENTUM + CORRECTION), out=self.forecast)
         torch.add(self._prior, sum_over_shards(counts), alpha=self._unit, out=self.table)
@@ -112,6 +121,7 @@ class Sweeper:
     def _lane(
         self, lane: int, table: Tensor, totals: Tensor, updates: int, measure: bool
     ) -> Tensor:
+        """Update the lane's slabs and count them anew. Returns their movement, if measured."""
         counts, movement = self._counts[lane].zero_(), table.new_zeros(())
         for home in self._work[lane]:
             slab = home
@@ -145,4 +155,4 @@ class Sweeper:
             pool = next((graph.pool() for graph in self._graphs.values()), None)
             graph = self._graphs[updates, measure] = torch.cuda.CUDAGraph()
             with torch.cuda.device(self.table.device), torch.cuda.graph(graph, pool, self._stream):
-                self.step(updates, measure)  # recorded, and not run
+                self.step(updates, measure)  # Here the step is only recorded, and not run.
