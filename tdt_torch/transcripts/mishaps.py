@@ -69,6 +69,8 @@ def copied_sessions(session: np.ndarray, text: np.ndarray) -> list[tuple[int, in
     session = session[telling]
     codes, _ = pd.factorize(np.fromiter(map(hash, text[telling]), dtype=np.int64))
     is_new = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+    if is_new.all():
+        return []
     repeats = pd.DataFrame({"copy": session, "of": session[is_new][codes], "text": codes})[~is_new]
     counts = repeats.groupby(["copy", "of"])["text"].agg(["size", "nunique"]).reset_index()
     enough = counts["size"] >= _COPIED_SHARE * np.bincount(session)[counts["copy"]]

@@ -67,12 +67,10 @@ def without_margins(lines: list[Line], left_out: Counter[str]) -> list[Line]:
     """
     if all(x.text[0].isalpha() and not x.text[-1].isdigit() and "#" not in x.text for x in lines):
         return lines
-    lines = [
-        Line(line.number, piece)
-        for line in _without_numbers(lines, left_out)
-        for piece in map(str.strip, _MARK_IN_LINE.split(line.text))
-        if piece
-    ]
+    lines = _without_numbers(lines, left_out)
+    if any(_MARK_IN_LINE.search(x.text) for x in lines if "#" in x.text or x.text[-1].isdigit()):
+        pieces = ((x.number, piece.strip()) for x in lines for piece in _MARK_IN_LINE.split(x.text))
+        lines = [Line(number, piece) for number, piece in pieces if piece]
     marks = [_TIME_ALONE.fullmatch(line.text) for line in lines]
     bare = sum(1 for mark in marks if mark and not mark["sure"])
     kept, time = [], math.nan
@@ -80,7 +78,7 @@ def without_margins(lines: list[Line], left_out: Counter[str]) -> list[Line]:
         if mark and (mark["sure"] or bare >= min(4, max(2, len(lines) / 4)) or _opens(lines, i)):
             time = time_in(line.text)
         else:
-            kept.append(Line(line.number, line.text, time))
+            kept.append(line if math.isnan(time) else Line(line.number, line.text, time))
             time = math.nan
     return kept
 
@@ -107,4 +105,5 @@ def _without_numbers(lines: list[Line], left_out: Counter[str]) -> list[Line]:
     if len(rests) < 3 or covered < len(lines) / 2 or distinct < min(len(numbered), 6):
         return lines
     left_out["line numbers"] += len(rests)
-    return [Line(line.number, rests.get(i, line.text)) for i, line in enumerate(lines)]
+    texts = ((line.number, rests.get(i, line.text).strip()) for i, line in enumerate(lines))
+    return [Line(number, text) for number, text in texts if text]
