@@ -1,26 +1,24 @@
 """Tables of text cells, from CSV, TSV, XLSX or a DataFrame, wherever the header stands."""
 
 import csv
-import datetime
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.transcripts import opening
+from tdt_torch.transcripts.cells import NOT_COMPUTED, cell_text, workbook_grids
 from tdt_torch.transcripts.columns import ANALYSIS_TABLES, Header
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.spelling import each, tidy
 
 _TITLE_ROWS = 30  # how far down a header is looked for
-_NOT_COMPUTED = "#FORMULA!"  # stands for a formula whose result the workbook does not hold
 # These are a spreadsheet's errors, with the German, Dutch and Romance forms of `#N/A`.
 _ERROR = re.compile(r"#(?:N/[ABD]|NV|[A-Z]{3,7}[!?]|DIV/0!)")
 
@@ -181,25 +179,10 @@ def from_frame(frame: pd.DataFrame, source: str, options: DataOptions) -> Sheet:
     return Sheet(source, header, columns, np.arange(1, len(frame) + 1))
 
 
-def cell_text(value: object, options: DataOptions) -> str:
-    """A typed cell as it would stand in a CSV."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | tuple | set | np.ndarray):
-        return options.label_separator.join(cell_text(item, options) for item in value)
-    if value is None or pd.isna(value):
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
-
-
 def _from_workbook(path: Path, options: DataOptions, kind: str | None) -> list[Sheet | None]:
     with opening.checked_office(path), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They concern styles and validation, which are not read.
-        grids = _grids(path, options)
+        grids = workbook_grids(path, options)
     sheets: list[Sheet | None] = []
     for name, grid in grids.items():
         if not any(grid):
@@ -223,31 +206,6 @@ def _from_workbook(path: Path, options: DataOptions, kind: str | None) -> list[S
     return sheets
 
 
-def _grids(path: Path, options: DataOptions) -> dict[str, list[list[str]]]:
-    """Each sheet's cells as text, with the stored result in place of each formula."""
-    grids = {name: [_row_text(row, options) for row in page.values] for name, page in _pages(path)}
-    if not any(
-        cell.startswith(("=", "<openpyxl")) for g in grids.values() for r in g for cell in r
-    ):
-        return grids
-    for name, page in _pages(path, results=True):
-        for row, results in zip(grids[name], page.rows, strict=True):
-            for i, (cell, result) in enumerate(zip(row, results, strict=False)):
-                # A result that is empty text has a type, and a missing result has none.
-                missing = cell and result.value is None and result.data_type == "n"
-                row[i] = _NOT_COMPUTED if missing else cell_text(result.value, options)
-    return grids
-
-
-def _pages(path: Path, results: bool = False) -> Iterator[tuple[str, Any]]:
-    import openpyxl
-
-    with path.open("rb") as file:
-        for page in openpyxl.load_workbook(file, read_only=True, data_only=results).worksheets:
-            page.reset_dimensions()  # Some programs state too small a range.
-            yield page.title, page
-
-
 def _without_errors(sheet: Sheet) -> Sheet:
     """Empty each cell like `#N/A`, unless a turn or a label would be lost with it."""
     header, columns, blanked = sheet.header, list(sheet.columns), []
@@ -256,7 +214,7 @@ def _without_errors(sheet: Sheet) -> Sheet:
         wrong = each(columns[i], lambda cell: bool(_ERROR.fullmatch(cell.strip())), bool)
         if i in needed or i in header.label_columns():
             sheet.forbid(
-                columns[i] == _NOT_COMPUTED,
+                columns[i] == NOT_COMPUTED,
                 f"`{name}` is a formula with no stored result. Open the workbook in a spreadsheet "
                 "and save it, or put ' before the = if it is text.",
             )
@@ -265,12 +223,6 @@ def _without_errors(sheet: Sheet) -> Sheet:
         blanked += [sheet.place(row) for row in np.flatnonzero(wrong).tolist()]
         columns[i] = np.where(wrong, "", columns[i])
     return replace(sheet, columns=columns, blanked=tuple(blanked))
-
-
-def _row_text(row: Sequence[object], options: DataOptions) -> list[str]:
-    # Formatting alone can stretch a row to 16,384 empty cells.
-    width = next((i for i in range(len(row), 0, -1) if row[i - 1] is not None), 0)
-    return [cell_text(cell, options) for cell in row[:width]]
 
 
 def _sheet(

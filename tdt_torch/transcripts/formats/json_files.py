@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from tdt_torch.errors import InputError, require
+from tdt_torch.transcripts.cells import cell_text
 from tdt_torch.transcripts.columns import Header
 from tdt_torch.transcripts.file_turns import Reading
 from tdt_torch.transcripts.formats import recognisers, turn_table
 from tdt_torch.transcripts.options import DataOptions
-from tdt_torch.transcripts.sheets import Sheet, cell_text
+from tdt_torch.transcripts.sheets import Sheet
 from tdt_torch.transcripts.spelling import fold, tidy
 
 Record = tuple[int, dict[str, Any]]  # with its line, or its position in an array

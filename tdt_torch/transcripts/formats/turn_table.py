@@ -59,9 +59,8 @@ def read(sheet: Sheet) -> Reading:
         "rows whose labels differ within a session (kept, all)": _varying_labels(sheet, session),
     }.items():
         left_out[reason] = int(rows.sum())
-        doubts += [f"{sheet.place(int(rows.argmax()))}: {reason}: {rows.sum():,}"] * bool(
-            rows.any()
-        )
+        if rows.any():
+            doubts.append(f"{sheet.place(int(rows.argmax()))}: {reason}: {rows.sum():,}")
 
     # Only the first turn is compared, since a copy of the speech would match there too.
     copies = [i for i, column in enumerate(sheet.columns) if text[0] and column[0] == text[0]]
