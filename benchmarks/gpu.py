@@ -93,8 +93,8 @@ def main(device, scale):
     checks[f"the same when streamed ({seconds:.1f} s)"] = torch.equal(first, streamed)
 
     copies = 35
-    bags = vstack([documents.bags] * copies, format="csr")
-    large = replace(documents, bags=bags, sessions=np.tile(documents.sessions, copies))
+    bags = vstack([documents.bags[documents.rows]] * copies, format="csr")
+    large = replace(documents, bags=bags, sessions=np.tile(documents.sessions, copies), rows=None)
     seconds, counts = fitted(large, device)
     tokens = bags.sum(dtype=float)
     row(f"{tokens / 1e6:.0f} million tokens", f"{seconds:.1f} s")

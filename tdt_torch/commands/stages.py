@@ -8,6 +8,7 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from tdt_torch.commands.imports import import_nltk_alone
+from tdt_torch.compute.devices import release_freed_memory
 from tdt_torch.pipeline.analysis import analyse, held_out_sessions
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import save_model
@@ -47,6 +48,7 @@ def train_and_save(
 ) -> Model:
     """Train a model while TensorBoard shows the fit, and save it in the run's folder."""
     starts = corpus.transcripts.starts
+    release_freed_memory()
     with SummaryWriter(folder / "tensorboard") as writer:
 
         def on_round(fit: Fit) -> None:
@@ -80,6 +82,7 @@ def report(
     """Analyse the corpus, write the results and log the findings. Returns the metrics."""
     results = analyse(model, corpus, settings, resample=not brief, stopwatch=stopwatch)
     results = replace(results, metrics=results.metrics | held_out)
+    release_freed_memory()
     write_results(results, folder, stopwatch)
     if results.statistics:
         found = findings(results.statistics, settings.compare_by) or ["No findings."]

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -33,13 +34,14 @@ class Checkpoint:
         bags = documents.bags
         digest = hashlib.sha256(repr((settings, num_shards())).encode())
         for array in (
-            bags.indptr,
+            documents.starts,
+            documents.lengths,
             bags.indices,
             bags.data,
             documents.sessions,
             documents.own_topics,
         ):
-            digest.update(array.tobytes())
+            digest.update(np.ascontiguousarray(array).data)
         self.path = folder / f"{digest.hexdigest()[:32]}-{own_shard()}.safetensors"
         self.seconds = seconds
         self._last, self._warned = time.monotonic(), False

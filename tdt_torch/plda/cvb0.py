@@ -44,22 +44,22 @@ def numerator(block: Block, looked_up: Tensor) -> Tensor:
     return _less_own_token(looked_up, block, out=looked_up)
 
 
-def look_up(slab: Slab, table: Tensor, out: Tensor) -> Tensor:
+def look_up(slab: Slab, own_cells: Tensor, table: Tensor, out: Tensor) -> Tensor:
     """Fill `out`, which has the shape of the slab's shares, with each cell's value in the table."""
     shared, own = out.tensor_split([slab.num_shared])
     torch.index_select(table[: slab.num_shared], 1, slab.words, out=shared)
-    prefetch(table[slab.num_shared :], visits=own.numel())
-    torch.index_select(table.view(-1), 0, slab.own_cells.view(-1), out=own.view(-1))
+    prefetch(table[slab.num_shared :], visits=len(own_cells))
+    torch.index_select(table.view(-1), 0, own_cells, out=own.view(-1))
     return out
 
 
-def add_counts(slab: Slab, table: Tensor) -> None:
+def add_counts(slab: Slab, own_cells: Tensor, table: Tensor) -> None:
     """Add the slab's part of W to the table, in fixed point if the table holds integers."""
     shares = slab.shares if table.is_floating_point() else to_fixed_point(slab.shares)
     shared, own = shares.tensor_split([slab.num_shared])
     table.scatter_add_(1, slab.words.expand_as(shared), shared)
-    prefetch(table[slab.num_shared :], visits=own.numel())
-    table.view(-1).index_add_(0, slab.own_cells.view(-1), own.view(-1))
+    prefetch(table[slab.num_shared :], visits=len(own_cells))
+    table.view(-1).scatter_add_(0, own_cells, own.view(-1))
 
 
 def movement(block: Block, before: Tensor, alpha: float) -> Tensor:

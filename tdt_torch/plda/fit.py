@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from tdt_torch.compute.devices import release_freed_memory
 from tdt_torch.compute.lanes import ONE_LANE, Lanes, lanes_for
 from tdt_torch.compute.shards import in_step
 from tdt_torch.plda.checkpoint import Checkpoint
@@ -61,8 +62,9 @@ def fit(
 ) -> Fit:
     """Fit `num_topics` topics to the documents. Returns the word-topic counts, on the CPU."""
     num_turns = len(documents.sessions)
-    may_group = not options.exact and documents.bags.nnz >= MIN_ENTRIES_TO_GROUP
+    may_group = not options.exact and documents.lengths.sum() >= MIN_ENTRIES_TO_GROUP
     shard, tuning = documents.shard(), tuning_for(device)
+    release_freed_memory()
     check_memory(shard, num_topics, device)
     with in_step(), lanes_for(device, int(shard.cells.sum())) as lanes:
         sweeper = start(shard, num_topics, options, seed, device, tuning, lanes, may_group)

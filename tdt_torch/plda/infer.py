@@ -64,7 +64,9 @@ def _rows(
     packed = pack(plan, documents, len(topics), table.dtype)
     slot_topics = packed.by_slot(torch.arange(len(table), dtype=torch.int32))
     slab = packed.started(table.device)
-    phis = slab.by_block(cvb0.look_up(slab, table, torch.empty_like(slab.shares)))
+    memory = slab.words.new_empty(len(slab.own_topics) * len(slab.words))
+    own_cells = slab.own_cells(table.shape[1], memory)
+    phis = slab.by_block(cvb0.look_up(slab, own_cells, table, torch.empty_like(slab.shares)))
     return [
         _sparse(_settle(block, phi, alpha), columns[:, 0], topics)
         for block, phi, columns in zip(slab.blocks, phis, slot_topics, strict=True)

@@ -8,7 +8,7 @@ in the table. Each part of it is then fetched from memory once for a slab, and n
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,14 +43,16 @@ def tuning_for(device: torch.device) -> Tuning:
 class Documents:
     """Each turn is one of PLDA's documents. It may use the shared topics and its session's own."""
 
-    bags: csr_array  # [num_turns, num_words]
+    bags: csr_array  # [num_rows, num_words]
     sessions: np.ndarray  # [num_turns]
     own_topics: np.ndarray  # [num_sessions, most topics], padded with -1
     num_shared: int  # The topics below this number are open to every turn.
+    rows: np.ndarray | None = None  # These rows of the bags are the turns, or else all of them are.
 
     def select(self, turns: np.ndarray) -> "Documents":
-        """The documents at those positions."""
-        return Documents(self.bags[turns], self.sessions[turns], self.own_topics, self.num_shared)
+        """The documents at those positions. They share the bags, which are too large to copy."""
+        rows = turns if self.rows is None else self.rows[turns]
+        return replace(self, sessions=self.sessions[turns], rows=rows)
 
     def shard(self) -> "Documents":
         """The turns that this process fits, where several processes share the work."""
@@ -60,6 +62,17 @@ class Documents:
         return self.select(np.flatnonzero(own[self.sessions]))
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each turn's words begin among the entries of the bags."""
+        return self.bags.indptr[:-1] if self.rows is None else self.bags.indptr[self.rows]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """The number of distinct words in each turn."""
+        lengths = np.diff(self.bags.indptr)
+        return lengths if self.rows is None else lengths[self.rows]
+
+    @cached_property
     def widths(self) -> np.ndarray:
         """The number of topics that each turn may use."""
         return self.num_shared + (self.own_topics >= 0).sum(axis=1)[self.sessions]
@@ -67,12 +80,12 @@ class Documents:
     @property
     def cells(self) -> np.ndarray:
         """Each turn's distinct words times its topics, which measures its time and memory."""
-        return self.widths * np.diff(self.bags.indptr)
+        return self.widths * self.lengths
 
 
 def plan_slabs(documents: Documents, tuning: Tuning) -> Iterator[list[np.ndarray]]:
     """Yield each slab as a list of its blocks' turns. A turn with no word or topic is in none."""
-    lengths, widths = np.diff(documents.bags.indptr), documents.widths
+    lengths, widths = documents.lengths, documents.widths
     usable = np.flatnonzero((lengths > 0) & (widths > 0))
     slab_cells = min(tuning.slab_cells, documents.cells.sum() // MIN_SLABS)
     # Each cut by width brings a new set of cuts by length, so it has to save more padding.

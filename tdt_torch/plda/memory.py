@@ -11,7 +11,7 @@ from tdt_torch.plda.layout import Documents
 from tdt_torch.plda.slabs import Slab
 
 # A fit takes about this many bytes for each cell, each entry and each value of the word table.
-CELL_BYTES, ENTRY_BYTES, TABLE_BYTES = 6, 28, 40
+CELL_BYTES, ENTRY_BYTES, TABLE_BYTES = 5, 28, 40
 # A card needs this many bytes of temporary values for each cell of the slab that it is updating.
 # That covers ordinary sweeps and the CUDA graph, which keeps its own.
 SCRATCH_BYTES = 48
@@ -21,7 +21,7 @@ def check_memory(documents: Documents, num_topics: int, device: torch.device) ->
     """Refuse a fit of these documents that the host and the device together cannot hold."""
     needed = (
         CELL_BYTES * int(documents.cells.sum())
-        + ENTRY_BYTES * documents.bags.nnz
+        + ENTRY_BYTES * int(documents.lengths.sum())
         + TABLE_BYTES * num_topics * documents.bags.shape[1]
     )
     available = free_on_host() + free_on_card(device)

@@ -36,7 +36,6 @@ class Slab:
 
     shapes: list[tuple[int, int]]  # each block's (num_words, num_turns)
     own_topics: Tensor  # [num_own_slots, num_turns]; padding is one past the last topic
-    own_cells: Tensor  # [num_own_slots, num_entries], flat positions in a word table
     words: Tensor  # [num_entries]
     counts: Tensor  # [num_entries]
     per_token: Tensor  # [num_entries]
@@ -69,7 +68,19 @@ class Slab:
         shared, own = table.tensor_split([self.num_shared])
         shared.copy_(values[: self.num_shared, None])
         torch.index_select(values, 0, self.own_topics.view(-1), out=own.view(-1))
-        return table[:, None].split([turns for _, turns in self.shapes], dim=2)
+        return self._by_turns(table)
+
+    def own_cells(self, num_words: int, memory: Tensor) -> Tensor:
+        """The flat position in a word table of each own slot's cell, in the start of `memory`.
+
+        Each sweep works these out anew, because keeping them would take a fifth more memory.
+        """
+        cells = memory[: len(self.own_topics) * len(self.words)]
+        parts = self.by_block(cells.view(len(self.own_topics), len(self.words)))
+        rows = self._by_turns(self.own_topics.long() * num_words)
+        for row, words, part in zip(rows, self.by_block(self.words), parts, strict=True):
+            torch.add(row, words, out=part)
+        return cells
 
     def started(self, device: torch.device) -> Self:
         """The packed slab on that device, with memory for its shares, which are all 0."""
@@ -79,6 +90,9 @@ class Slab:
     def moved(self, move: Callable[[Tensor], Tensor]) -> Self:
         """The slab with `move` applied to each of its tensors."""
         return replace(self, **{name: move(one) for name, one in self._tensors().items()})  # type: ignore[arg-type]
+
+    def _by_turns(self, values: Tensor) -> Sequence[Tensor]:
+        return values[:, None].split([turns for _, turns in self.shapes], dim=2)
 
     def _tensors(self) -> dict[str, Tensor]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "shapes"}
@@ -100,28 +114,18 @@ def pack(
     bags, turns = documents.bags, np.concatenate(plan)
     width = int(documents.widths[turns].max())
     own = documents.own_topics[documents.sessions[turns], : width - documents.num_shared].T
-    # A sweep waits for memory more than for arithmetic, so positions are as narrow as can be.
-    index = np.int32 if (num_topics + 1) * bags.shape[1] < 2**31 else np.int64
-    own = np.where(own < 0, num_topics, own).astype(index, order="C")
-
-    shapes, words, counts, own_cells, first = [], [], [], [], 0
+    words, counts = [], []
     for block in plan:
-        starts, ends = bags.indptr[block], bags.indptr[block + 1]
-        entries = starts + np.arange((ends - starts).max())[:, None]
-        real = entries < ends
-        entries = np.where(real, entries, starts)  # Padding repeats a word, with a count of 0.
-        shapes.append(entries.shape)
-        words.append(bags.indices[entries].astype(index))
+        places = np.arange(documents.lengths[block].max())[:, None]
+        real = places < documents.lengths[block]
+        entries = documents.starts[block] + places * real  # Padding repeats a word, 0 times.
+        words.append(bags.indices[entries])
         counts.append(bags.data[entries] * real)
-        cells = own[:, None, first : first + len(block)] * index(bags.shape[1]) + words[-1]
-        own_cells.append(cells.reshape(len(own), entries.size))
-        first += len(block)
 
     flat_counts = torch.from_numpy(np.concatenate(counts, axis=None)).to(dtype)
     return Slab(
-        shapes,
-        own_topics=torch.from_numpy(own),
-        own_cells=torch.from_numpy(np.concatenate(own_cells, axis=1)),
+        shapes=[block.shape for block in words],
+        own_topics=torch.from_numpy(np.where(own < 0, num_topics, own).astype(np.int32, order="C")),
         words=torch.from_numpy(np.concatenate(words, axis=None)).long(),
         counts=flat_counts,
         per_token=1 / flat_counts.clamp(min=1),

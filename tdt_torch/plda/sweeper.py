@@ -59,6 +59,9 @@ class Sweeper:
         self._unit = 1 / FIXED_POINT if fixed_point else 1.0
         sizes = [slab.shares.numel() for slab in slabs]
         self._work = [[slabs[at] for at in lane] for lane in share_out(sizes, lanes.size)]
+        # A lane's slabs take turns in the same memory, since fresh memory is slow to touch.
+        most_own = max((len(slab.own_topics) * len(slab.words) for slab in slabs), default=0)
+        self._cells = [self.table.new_empty(most_own, dtype=torch.int64) for _ in range(lanes.size)]
         self._looked_up = [self.table.new_empty(max(sizes, default=0)) for _ in range(lanes.size)]
         resident = all(slab.shares.is_cuda for slab in slabs)
         recordable = self.table.is_cuda and resident and num_shards() == 1
@@ -128,12 +131,14 @@ class Sweeper:
             if home.shares.device != table.device:
                 slab = home.moved(lambda tensor: tensor.to(table.device, non_blocking=True))
             looked_up = self._looked_up[lane][: slab.shares.numel()].view_as(slab.shares)
-            parts = slab.by_block(cvb0.look_up(slab, table, looked_up)), slab.by_slot(totals)
+            own_cells = slab.own_cells(table.shape[1], self._cells[lane])
+            cvb0.look_up(slab, own_cells, table, out=looked_up)
+            parts = slab.by_block(looked_up), slab.by_slot(totals)
             for block, word_counts, topic_counts in zip(slab.blocks, *parts, strict=True):
                 before = self._update(block, word_counts, topic_counts, updates)
                 if measure:
                     movement += cvb0.movement(block, before, self._alpha).sum()
-            cvb0.add_counts(slab, counts)
+            cvb0.add_counts(slab, own_cells, counts)
             if slab is not home:
                 home.shares.copy_(slab.shares, non_blocking=True)
         return movement

@@ -100,6 +100,14 @@ def test_a_whole_float32_fit_agrees_with_the_plain_loop(seed):
     np.testing.assert_allclose(found.word_topic, expected, atol=2e-3)
 
 
+def test_selected_turns_are_fitted_as_if_they_were_all():
+    whole, turns = planted(), np.arange(0, 600, 2)[50:]
+    selected = whole.select(np.arange(0, 600, 2)).select(np.arange(50, 300))
+    copied = replace(whole, bags=whole.bags[turns], sessions=whole.sessions[turns])
+    first, second = (fit(one, 5, ModelOptions(sweeps=3), 0, CPU) for one in (selected, copied))
+    assert torch.equal(first.word_topic, second.word_topic)
+
+
 def test_lanes_change_only_the_rounding():
     first, tuning = np.random.default_rng(0).random((5, 50)), Tuning(500, 2000, 100, False)
     with ThreadPoolExecutor(3) as pool:
