@@ -11,24 +11,11 @@ import numpy as np
 import pandas as pd
 
 import tdt_torch as tdt
-from benchmarks.common import public, row
+from benchmarks.common import annomi_themes, row
 from tdt_torch.statistics.corrections import corrected, corrections
 from tdt_torch.statistics.excerpts import coding_of, cut_blocks, draw_excerpts
 from tdt_torch.statistics.measures import mark, tally
 from tdt_torch.statistics.moves import find_moves
-
-
-def annomi_themes():
-    """The coded sessions as a table of turns, each session labelled with its themes."""
-    talk, themes = (
-        pd.read_csv(public(f"annomi/{name}.csv"), keep_default_na=False)
-        for name in ("AnnoMI-simple", "themes")
-    )
-    talk = talk.rename(columns={"transcript_id": "session", "utterance_id": "first_turn"})
-    talk = talk[talk["session"].isin(themes["session"])].merge(themes, how="left")
-    labels = themes[themes["theme"] != "Other"].groupby("session")["theme"].agg(set)
-    columns = ["session", "interlocutor", "utterance_text", "mi_quality"]
-    return talk[columns].assign(gold=talk["theme"].ffill(), labels=talk["session"].map(labels))
 
 
 def spoilt(tracks, seed=0):

@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from tdt_torch.plda.layout import Documents
 from tdt_torch.plda.topics import Topics
@@ -22,6 +23,23 @@ def public(name):
     if not path.exists():
         raise FileNotFoundError(f"{path} is absent. Set TDT_SHARED to the folder that holds data/.")
     return path
+
+
+def annomi_themes():
+    """The coded sessions as a table of turns, each session labelled with its themes."""
+    talk, themes = (
+        pd.read_csv(public(f"annomi/{name}.csv"), keep_default_na=False)
+        for name in ("AnnoMI-simple", "themes")
+    )
+    talk = talk.rename(columns={"transcript_id": "session", "utterance_id": "first_turn"})
+    talk = talk[talk["session"].isin(themes["session"])].merge(themes, how="left")
+    labels = themes[themes["theme"] != "Other"].groupby("session")["theme"].agg(set)
+    columns = ["session", "interlocutor", "utterance_text", "mi_quality"]
+    return talk[columns].assign(gold=talk["theme"].ffill(), labels=talk["session"].map(labels))
+
+
+def dialogue(name, part="train"):
+    return pd.read_csv(public(f"dialogue/{name}-{part}.csv.gz"), keep_default_na=False)
 
 
 def timed(function, *arguments, **options):

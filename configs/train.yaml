@@ -29,6 +29,8 @@ hydra:
         tdt evaluate RUN [PATH] [key=value ...]   python evaluate.py run=RUN [key=value ...]
         tdt check PATH [key=value ...]
         tdt sample RUN SHEET [PATH] [key=value ...]
+        tdt follow RUN [labels="A; B"] [data.roles=TABLE]
+        tdt codebook
 
       Add -m and give a key several values (seed=0,1,2) for a sweep. hydra.run.dir=FOLDER says where
       a run is written, and --config-dir FOLDER adds your own experiment files.

@@ -12,6 +12,7 @@ _HOMES = {
     "prepare": "pipeline.preparation",
     "train": "pipeline.training",
     "analyse": "pipeline.analysis",
+    "follow": "pipeline.following",
     "cross_validate": "pipeline.validation",
     "sample": "pipeline.coding_sheet",
     "write_sheet": "reporting.coding_sheet",

@@ -150,7 +150,7 @@ def mock_gpu(fault=lambda card: None):
         stack.enter_context(patch.object(devices, "_find_card", lambda index: GPU))
         stack.enter_context(patch.object(torch.Tensor, "pin_memory", pinned))
         stack.callback(devices._works.cache_clear)
-        for module in ("plda.memory", "tracking.tracker"):
+        for module in ("plda.memory", "tracking.learning"):
             stack.enter_context(patch(f"tdt_torch.{module}.free_on_card", lambda _: 10**12))
         card = Card(fault)
         streams = {"Stream": lambda _: "a stream", "device": nullcontext}

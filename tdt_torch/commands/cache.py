@@ -17,6 +17,7 @@ from tdt_torch.atomic import atomically
 from tdt_torch.errors import InputError
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.text.corpus import Corpus
+from tdt_torch.transcripts.codebook import codebook_file
 from tdt_torch.transcripts.read import input_files
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,8 @@ def cache_folder(chosen: str | None) -> Path:
 def input_digest(settings: Settings) -> str:
     """Changes with the name or the content of any input file, and with how they are read."""
     digest = hashlib.sha256(repr((settings.data, settings.labels, settings.text)).encode())
-    tables = filter(None, (settings.labels.merge, settings.topic_names, settings.coded))
+    codebook = settings.codebook and str(codebook_file(settings.codebook))
+    tables = filter(None, (settings.labels.merge, settings.topic_names, settings.coded, codebook))
     for path in [*input_files(settings.data), *map(Path, tables)]:
         if path.is_file():  # else the reader will say what is wrong
             with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""The commands `tdt train`, `evaluate`, `check` and `sample`. Heavy imports wait until needed."""
+"""The commands of `tdt`. Heavy imports wait until they are needed."""
 
 import argparse
 import gc
@@ -39,6 +39,8 @@ PLAIN_ARGUMENTS = {
     "evaluate": ["run", "data.path"],
     "check": ["data.path"],
     "sample": ["run", "sheet", "data.path"],
+    "follow": ["run"],
+    "codebook": [],
 }
 # Hydra's flags that take a value.
 VALUED_FLAGS = re.compile(r"--config-(dir|name|path)|--(cfg|package|info)|-(cd|cn|cp|c|p|i)")
@@ -48,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command in `arguments`, or in the program's own. A user's mistake exits with 2."""
     command, *arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if command in ("-h", "--help") or (
-        command in ("check", "sample") and {"-h", "--help"} & set(arguments)
+        command not in ("train", "evaluate") and {"-h", "--help"} & set(arguments)
     ):
         command, arguments = "train", ["--help"]
     _start_logging()
@@ -59,14 +61,20 @@ def main(arguments: list[str] | None = None) -> None:
     with _exiting_on_mistakes():
         require(
             command in PLAIN_ARGUMENTS,
-            "Use tdt train, tdt evaluate, tdt check or tdt sample; see --help.",
+            "Use tdt train, evaluate, check, sample, follow or codebook; see --help.",
         )
+        if command == "codebook":
+            _print_codebook(arguments)
+            return
         flags, overrides, paths = _sort_arguments(arguments, PLAIN_ARGUMENTS[command])
         sheet = paths.pop("sheet", None)
         overrides = [*(path_override(key, path) for key, path in paths.items()), *overrides]
         if command == "check":
             require(not flags, "tdt check takes a path and key=value settings, and no flags.")
             _check(load_config(*overrides))
+        elif command == "follow":
+            require(not flags, "tdt follow takes a run and key=value settings, and no flags.")
+            _follow(overrides)
         elif command == "sample":
             require(
                 not flags, "tdt sample takes a run, a sheet and key=value settings, and no flags."
@@ -230,6 +238,36 @@ def _sample(sheet: str | None, overrides: list[str]) -> None:
 
     keys = [override.partition("=")[0].lstrip("+") for override in overrides]
     draw_sheet(config, Path(sheet), keys)
+
+
+def _follow(overrides: list[str]) -> None:
+    given = [one.removeprefix("labels=") for one in overrides if one.startswith("labels=")]
+    others = [one for one in overrides if not one.startswith("labels=")]
+    require(
+        all(one.startswith(("run=", "data.roles=")) for one in others),
+        'tdt follow takes only a run, labels="Sleep; Work" and data.roles=TABLE.',
+    )
+    config = load_config(*others)
+    if not config.run:
+        raise InputError("Name the run whose model to use: tdt follow RUN.")
+    from tdt_torch.commands.follow import follow_lines
+
+    labels = [label.strip() for one in given for label in one.split(";") if label.strip()]
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # One odd byte must not end a live session.
+    if not follow_lines(sys.stdin, config.run, labels, config.data.roles):
+        sys.exit(2)
+
+
+def _print_codebook(arguments: list[str]) -> None:
+    from tdt_torch.transcripts.codebook import THERAPY
+
+    require(
+        arguments in ([], ["therapy"]),
+        "tdt codebook prints the bundled codebook. To keep it, run tdt codebook > themes.csv.",
+    )
+    print(THERAPY.read_text("utf-8"), end="")
+    log.info("These themes are model-written. Edit them, then train with codebook=FILE.")
 
 
 def _one_line(error: Exception) -> str:

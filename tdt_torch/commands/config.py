@@ -16,13 +16,22 @@ from yaml import YAMLError
 
 from tdt_torch.errors import InputError, require
 from tdt_torch.evaluation.options import WINDOWS
-from tdt_torch.pipeline.settings import PATH_KEYS, Settings
+from tdt_torch.pipeline.settings import PATH_KEYS, Settings, is_name
 
 _PACKAGE = Path(__file__).parents[1]
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 _VARIED_PATHS = (*PATH_KEYS, "run")
 _FOLDER_KEYS = ("cache", "hydra.run.dir", "hydra.sweep.dir")
-FIXED_BY_TRAINING = ("labels", "text", "model", "experiment", "tracking.rounds", "tracking.other")
+FIXED_BY_TRAINING = (
+    "labels",
+    "text",
+    "model",
+    "experiment",
+    "encoder",
+    "codebook",
+    "tracking.rounds",
+    "tracking.other",
+)
 TIED_TO_DATA = (
     "data",
     "compare_by",
@@ -86,7 +95,7 @@ def checked(composed: DictConfig) -> Config:
     require("experiment" not in composed, "Start an experiment file with `# @package _global_`.")
     merged = OmegaConf.merge(_schema(), OmegaConf.to_container(composed))
     for key in PATH_KEYS:  # so that a later evaluation finds them from any folder
-        if path := OmegaConf.select(merged, key):
+        if (path := OmegaConf.select(merged, key)) and not is_name(key, path):
             OmegaConf.update(merged, key, _literal(str(Path(path).expanduser().absolute())))
     config = OmegaConf.to_object(merged)
     assert isinstance(config, Config)

@@ -6,7 +6,7 @@ import logging
 import shutil
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +25,12 @@ from tdt_torch.pipeline.analysis import check_fit
 from tdt_torch.pipeline.coding_sheet import sample
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import load_model
+from tdt_torch.pipeline.preparation import changes_since
 from tdt_torch.plda.fit import Watch
 from tdt_torch.reporting.coding_sheet import write_sheet
 from tdt_torch.reporting.write import METRICS
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
-from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.transcripts.check import summary
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ def run_job(
     holding_out = config.holdout.share or config.holdout.folds
     if number is not None and config.objective.startswith("heldout/") and not holding_out:
         config = replace(config, holdout=replace(config.holdout, share=MULTIRUN_HOLDOUT))
-    job = Job(config, folder, model, "data.path" in overridden, in_multirun=number is not None)
+    job = Job(config, folder, model, _names_data(overridden), in_multirun=number is not None)
     with take_device(config.device, number) as device:
         return _run(job, device)
 
@@ -94,7 +94,7 @@ def draw_sheet(config: Config, path: Path, overridden: Collection[str]) -> None:
     model = load_model(str(config.run))
     config = for_evaluation(config, model.settings, overridden)
     config = replace(config, output=replace(config.output, text=True))
-    job = Job(config, path.parent, model, any_data="data.path" in overridden)
+    job = Job(config, path.parent, model, any_data=_names_data(overridden))
     sheet = sample(model, _corpus(job, cache_folder(config.cache), Stopwatch()), config.settings)
     write_sheet(sheet, path)
     turns, excerpts = len(sheet.rows), sheet.rows["excerpt"].nunique()
@@ -137,18 +137,23 @@ def _run(job: Job, device: torch.device) -> dict[str, Any]:
 def _corpus(job: Job, cache: Path, stopwatch: Stopwatch) -> Corpus:
     """Read the corpus, or take it from the cache, and refuse one that does not suit the job."""
     settings, model = job.config.settings, job.model
+    read = partial(stages.read, settings, model, job.config.progress and is_first(), stopwatch)
     if job.brief:
         with stopwatch("preprocess"):
-            key = _digest(job.inputs, settings.output.text)
-            corpus = cached(cache, key, lambda: stages.read(settings, None, stopwatch))
+            encoded = (
+                settings.encoder,
+                settings.tracking.method,
+                settings.model.topics_per_label > 0,
+            )
+            corpus = cached(cache, _digest(job.inputs, settings.output.text, encoded), read)
     else:
-        corpus = stages.read(settings, model, stopwatch)
+        corpus = read()
+    changed = changes_since(model, corpus) if model and not job.any_data else []
     require(
-        not model
-        or job.any_data
-        or Dialogue.of(corpus, model.topics).digest == model.corpus_digest,
-        "The model's transcripts have changed, or it was trained from Python and has no path to "
-        "them. Name the transcripts to apply it to: tdt evaluate RUN PATH.",
+        not changed,
+        f"The model's transcripts have changed (their {', '.join(changed)}), or it was trained "
+        "from Python and has no path to them. Name the transcripts to apply it to: "
+        "tdt evaluate RUN PATH.",
     )
     log.info(summary(corpus.transcripts))
     check_fit(settings, corpus.transcripts)
@@ -164,6 +169,11 @@ def _write(job: Job, corpus: Corpus, watch: Watch, stopwatch: Stopwatch) -> dict
         model = model or stages.train_and_save(corpus, settings, watch, stopwatch, folder)
         held_out = job.held_out | stages.validate(corpus, settings, watch, stopwatch)
         return stages.report(model, corpus, settings, held_out, job.brief, stopwatch, folder)
+
+
+def _names_data(overridden: Collection[str]) -> bool:
+    """Whether the command itself asks for other transcripts, or for another reading of them."""
+    return any(key.startswith("data.") for key in overridden)
 
 
 def _digest(*values: object) -> str:

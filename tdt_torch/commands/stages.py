@@ -14,8 +14,7 @@ from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import save_model
 from tdt_torch.pipeline.preparation import prepare, prepare_for
 from tdt_torch.pipeline.settings import Settings
-from tdt_torch.pipeline.topic_names import refuse_merged_topics
-from tdt_torch.pipeline.training import fit_topics, train
+from tdt_torch.pipeline.training import train
 from tdt_torch.pipeline.validation import cross_validate, divide
 from tdt_torch.plda.fit import Fit, Watch
 from tdt_torch.reporting.findings import findings, null_results
@@ -28,15 +27,16 @@ from tdt_torch.transcripts.read import read_transcripts
 log = logging.getLogger(__name__)
 
 
-def read(settings: Settings, model: Model | None, stopwatch: Stopwatch) -> Corpus:
+def read(settings: Settings, model: Model | None, progress: bool, stopwatch: Stopwatch) -> Corpus:
     """The corpus of the settings' files, for a trained model or else for a new one."""
     with stopwatch("read"):
         transcripts = read_transcripts(options=settings.data)
-    if not model:
-        refuse_merged_topics(transcripts, settings.labels)
     with stopwatch("preprocess"):
         import_nltk_alone()
-        corpus = prepare_for(model, transcripts) if model else prepare(transcripts, settings)
+        if model:
+            corpus = prepare_for(model, transcripts, device=settings.device, progress=progress)
+        else:
+            corpus = prepare(transcripts, settings, progress=progress)
     if settings.output.text or settings.coded:
         return corpus
     turns = corpus.transcripts.turns.drop(columns="text")  # it is large, and no longer needed
@@ -84,6 +84,8 @@ def report(
     results = replace(results, metrics=results.metrics | held_out)
     release_freed_memory()
     write_results(results, folder, stopwatch)
+    for notice in results.notices:
+        log.warning(notice)
     if results.statistics:
         found = findings(results.statistics, settings.compare_by) or ["No findings."]
         for sentence in found + null_results(results.statistics, settings.compare_by):
@@ -96,6 +98,6 @@ def report(
 def help_to_fit(corpus: Corpus, settings: Settings, watch: Watch, trained: bool) -> None:
     """In a process other than the first: join each PLDA fit that the stages above will make."""
     if not trained:
-        fit_topics(corpus, settings, watch)
+        train(corpus, settings, watch=watch)
     for held in held_out_sessions(settings, corpus.transcripts):
-        fit_topics(divide(corpus, held)[0], settings, watch)
+        train(divide(corpus, held)[0], settings, watch=watch)

@@ -21,7 +21,8 @@ from tdt_torch.evaluation.reference import read_reference, reference_files, sess
 from tdt_torch.evaluation.topic_scores import TopicScores, score_topics, top_words
 from tdt_torch.pipeline.coding_sheet import read_coding
 from tdt_torch.pipeline.model import Model
-from tdt_torch.pipeline.preparation import prepare_for
+from tdt_torch.pipeline.notices import notices, other_words
+from tdt_torch.pipeline.preparation import changes_since, prepare_for
 from tdt_torch.pipeline.results import Results
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.pipeline.topic_names import read_naming
@@ -33,9 +34,10 @@ from tdt_torch.statistics.resampling import Bootstrap
 from tdt_torch.statistics.transitions import session_transitions, total_transitions
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
+from tdt_torch.text.options import NO_ENCODER
+from tdt_torch.tracking.decoding import track
 from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.paper_rule import judge_alone
-from tdt_torch.tracking.tracker import track
 from tdt_torch.tracking.tracks import Tracks, discovered_topics
 from tdt_torch.transcripts.tables import Transcripts
 
@@ -59,9 +61,10 @@ def analyse(
     stopwatch = stopwatch or Stopwatch()
     settings = _in_force(model, settings or model.settings)
     device = choose_device(settings.device)
-    corpus = data if isinstance(data, Corpus) else prepare_for(model, data)
+    corpus = data if isinstance(data, Corpus) else prepare_for(model, data, device=settings.device)
     require(
-        corpus.vocabulary.words == model.vocabulary.words,
+        corpus.vocabulary.words == model.vocabulary.words
+        and model.encoder().name in (corpus.encoder, NO_ENCODER),
         "This corpus was prepared for another model. Pass its transcripts instead.",
     )
     check_fit(settings, corpus.transcripts)
@@ -73,7 +76,8 @@ def analyse(
 
     with stopwatch("track"):
         proportions = topic_proportions(model, dialogue, device)
-        tracks = naming.of_tracks(assign_topics(model, dialogue, settings, proportions))
+        tracks = assign_topics(model, dialogue, settings, proportions)
+        noticed, tracks = notices(model, tracks), naming.of_tracks(tracks)
         transcripts = naming.of_transcripts(corpus.transcripts)
         if settings.topic_names:
             model, proportions = naming.of_model(model), proportions @ naming.merging
@@ -102,7 +106,7 @@ def analyse(
 
     metrics = _metrics(model, corpus, tracks, scores, device)
     metrics["training_sessions"] = model.sessions
-    metrics["new_transcripts"] = dialogue.digest != model.corpus_digest
+    metrics["new_transcripts"] = bool(changes_since(model, corpus))
     if with_gold:
         metrics |= {f"gold/{key}": value for key, value in with_gold.metrics.items()}
     if with_coder is not None:
@@ -117,6 +121,9 @@ def analyse(
         proportions=proportions,
         tracks=tracks,
         discovered=discovered,
+        other_words=other_words(corpus, tracks, settings.output.top_words),
+        descriptions=model.descriptions,
+        notices=noticed,
         session_transitions=by_session,
         transitions=transitions,
         statistics=statistics,
@@ -180,8 +187,10 @@ def _in_force(model: Model, settings: Settings) -> Settings:
         "This model was trained with tracking.method=paper and has no tracker. Train it again.",
     )
     tracking = replace(trained.tracking, method=method)
-    fixed = {"labels": trained.labels, "text": trained.text, "model": trained.model}
-    return replace(settings, tracking=tracking, **fixed)  # type: ignore[arg-type]
+    fixed = {
+        key: getattr(trained, key) for key in ("labels", "text", "model", "encoder", "codebook")
+    }
+    return replace(settings, tracking=tracking, **fixed)
 
 
 def _coherence(
@@ -195,7 +204,9 @@ def _coherence(
         return session_documents(corpus.tokens, starts, counter.words)
 
     tops = top_words(model.word_topic, corpus.vocabulary, options.top_words)
-    return score_topics(tops, corpus.vocabulary, reference, options, settings.seed, device)
+    scores = score_topics(tops, corpus.vocabulary, reference, options, settings.seed, device)
+    scores.by_topic.loc[~model.word_topic.any(dim=1).numpy()] = np.nan  # a theme that got no turn
+    return scores
 
 
 def _topic_table(model: Model, corpus: Corpus, number: int) -> pd.DataFrame:
@@ -205,7 +216,7 @@ def _topic_table(model: Model, corpus: Corpus, number: int) -> pd.DataFrame:
     kinds = ["latent"] * topics.num_latent
     kinds += [model.label_kinds[label] for label in topics.labels for _ in range(topics.per_label)]
     topic, rank = np.indices(tops.shape).reshape(2, -1)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "topic": np.array(topics.names, object)[topic],
             "kind": np.array(kinds, object)[topic],
@@ -214,6 +225,9 @@ def _topic_table(model: Model, corpus: Corpus, number: int) -> pd.DataFrame:
             "weight": phi[topic, tops.ravel()],
         }
     )
+    if model.settings.codebook or topics.num_discovered:  # a rare theme's turns have few words
+        return table[model.word_topic.numpy()[topic, tops.ravel()] > 0].reset_index(drop=True)
+    return table
 
 
 def _metrics(
@@ -222,6 +236,7 @@ def _metrics(
     metrics = {
         "device": device.type,
         "language": model.vocabulary.language,
+        "encoder": model.settings.shareable()["encoder"],
         "sweeps": model.sweeps,
         "sessions": len(corpus.transcripts.sessions),
         "turns": len(tracks.label),
@@ -232,9 +247,8 @@ def _metrics(
         "share/meaningless": 1 - tracks.contentful.mean(),
         "share/other": (tracks.off_label & tracks.contentful).mean(),
     }
-    first_tracked = model.topics.num_latent if model.topics.labels else 0
     for measure, values in scores.by_topic.items():
-        metrics[f"coherence/{measure}"] = values[first_tracked:].mean()
+        metrics[f"coherence/{measure}"] = values[model.topics.tracked_of_topic >= 0].mean()
         metrics[f"coherence/{measure}_latent"] = values[: model.topics.num_latent].mean()
         metrics[f"coherence/{measure}_random"] = scores.random[measure].mean()
     metrics["coherence/missing_words"] = len(set().union(*scores.missing))

@@ -145,7 +145,7 @@ def _choices(named: Model, corpus: Corpus) -> pd.DataFrame:
     if not named.topics.labels:
         tops = top_words(named.word_topic, corpus.vocabulary, TOPIC_WORDS)
         listed = map(", ".join, np.array(corpus.vocabulary.words, object)[tops])
-        words = dict(zip(words, listed, strict=True))
+        words = dict(zip(words, listed, strict=False))  # The tracked topics come first.
     words.pop(SET_ASIDE, None)
     return pd.DataFrame([*words.items(), (OTHER, "none of these")], columns=["topic", "words"])
 

@@ -10,19 +10,17 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
-from scipy.sparse import csr_array
 
 from tdt_torch.atomic import atomically
 from tdt_torch.errors import InputError, require
+from tdt_torch.pipeline import format_1
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.settings import Settings
 from tdt_torch.plda.topics import Topics
 from tdt_torch.text.vocabulary import Vocabulary
-from tdt_torch.tracking.dynamics import Dynamics
-from tdt_torch.tracking.tracker import Tracker
-from tdt_torch.tracking.word_tables import TENSORS, WordTables
+from tdt_torch.tracking.saving import pack_tracker, unpack_tracker
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER, WEIGHTS = "model.json", "model.safetensors"
 
 
@@ -39,7 +37,8 @@ def save_model(model: Model, folder: str | Path) -> None:
         "label_renames": model.label_renames,
         "sweeps": model.sweeps,
         "sessions": model.sessions,
-        "corpus_digest": model.corpus_digest,
+        "digests": model.digests,
+        "descriptions": model.descriptions,
         "tracker": None,
         "vocabulary": model.vocabulary.words,
         "removed_words": model.vocabulary.removed,
@@ -47,7 +46,7 @@ def save_model(model: Model, folder: str | Path) -> None:
         "vetted": model.vocabulary.vetted,
     }
     if model.tracker:
-        header["tracker"], more = _pack_tracker(model.tracker)
+        header["tracker"], more = pack_tracker(model.tracker)
         arrays |= more
     tensors = save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
     header["sha256"] = _checksum(header, tensors)
@@ -90,27 +89,17 @@ def _checksum(header: dict[str, Any], tensors: bytes) -> str:
     return digest.hexdigest()
 
 
-def _pack_tracker(tracker: Tracker) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    header = {
-        "tables": {name: getattr(tracker.tables, name) for name in ("strength", "trust", "gain")},
-        "with_other": tracker.with_other._asdict(),
-        "labels_only": tracker.labels_only._asdict(),
-    }
-    arrays = {name: getattr(tracker.tables, name).numpy() for name in TENSORS}
-    arrays |= {"fingerprints": tracker.fingerprints, "first_turns": tracker.first_turns}
-    arrays |= {part: getattr(tracker.counted, part) for part in ("data", "indices", "indptr")}
-    return header, {f"tracker.{name}": array for name, array in arrays.items()}
-
-
 def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+    if header["format_version"] == 1:
+        header, arrays = format_1.migrated(header, arrays)
     return Model(
         settings=Settings.from_dict(header["settings"]),
         vocabulary=Vocabulary(
             header["vocabulary"],
             arrays["hidden"],
             header["removed_words"],
-            header.get("language", "en"),
-            header.get("vetted", False),
+            header["language"],
+            header["vetted"],
         ),
         topics=Topics(**header["topics"] | {"labels": tuple(header["topics"]["labels"])}),
         label_kinds=header["label_kinds"],
@@ -118,21 +107,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
         word_topic=torch.tensor(arrays["word_topic"]),
         sweeps=header["sweeps"],
         sessions=header["sessions"],
-        corpus_digest=header["corpus_digest"],
-        tracker=header["tracker"] and _unpack_tracker(header["tracker"], arrays),
-    )
-
-
-def _unpack_tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tracker:
-    own = {name.removeprefix("tracker."): array for name, array in arrays.items()}
-    tensors = {name: torch.tensor(own[name]) for name in TENSORS}
-    tables = WordTables(**tensors | header["tables"])
-    with_other, labels_only = (
-        Dynamics(**header[name] | {"stay": tuple(header[name]["stay"])})
-        for name in ("with_other", "labels_only")
-    )
-    shape = (len(own["indptr"]) - 1, tables.counts.shape[1])
-    counted = csr_array((own["data"], own["indices"], own["indptr"]), shape=shape)
-    return Tracker(
-        tables, with_other, labels_only, own["fingerprints"], own["first_turns"], counted
+        digests=header["digests"],
+        descriptions=header["descriptions"],
+        tracker=header["tracker"] and unpack_tracker(header["tracker"], arrays),
     )

@@ -1,21 +1,33 @@
 """Transcripts to a corpus, for a new model or for a trained one."""
 
 import logging
+from dataclasses import replace
 from itertools import chain
 from weakref import WeakKeyDictionary
 
+import numpy as np
+from scipy.sparse import csr_array
+
 from tdt_torch.errors import InputError, require
+from tdt_torch.pipeline import format_1
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.settings import DEFAULTS, Settings
+from tdt_torch.pipeline.topic_names import refuse_merged_topics
 from tdt_torch.text.back_channels import only_back_channels
 from tdt_torch.text.corpus import Corpus
+from tdt_torch.text.encoders import MULTILINGUAL, Encoder, encoder_name
 from tdt_torch.text.english import ENGLISH
 from tdt_torch.text.language import Language
 from tdt_torch.text.languages import detect_language, language_of
 from tdt_torch.text.listing import vet, vet_again
+from tdt_torch.text.meanings import described, meanings_of
+from tdt_torch.text.options import NO_ENCODER, WORD_VECTORS, TextOptions
 from tdt_torch.text.privacy import without_people
 from tdt_torch.text.tokens import Tokens, tokenise
 from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_words
+from tdt_torch.tracking.dialogue import Dialogue
+from tdt_torch.transcripts.codebook import Codebook, adopt_themes, read_codebook
+from tdt_torch.transcripts.digests import changed_parts, digests_of
 from tdt_torch.transcripts.labels import adopt_labels, curate_labels
 from tdt_torch.transcripts.tables import Transcripts
 
@@ -27,32 +39,67 @@ FAMILIAR_WORDS = 0.7  # the share of running words that shows a language to be t
 _TOKENISED: WeakKeyDictionary[Transcripts, tuple[object, Tokens]] = WeakKeyDictionary()
 
 
-def prepare(transcripts: Transcripts, settings: Settings = DEFAULTS) -> Corpus:
-    """Curate the labels, choose the vocabulary and count the words, by the settings.
+def prepare(
+    transcripts: Transcripts, settings: Settings = DEFAULTS, *, progress: bool = False
+) -> Corpus:
+    """Curate the labels, choose the vocabulary, and count and encode the words, by the settings.
 
     `train`, `analyse` and `cross_validate` take the corpus in place of the transcripts.
+    `progress` shows a bar while a sentence encoder reads.
     """
     language = _language(_texts(transcripts), settings.text.language)
-    tokens = _tokens(transcripts, language, settings)
+    refuse_merged_topics(transcripts, settings.labels)
     curated, renames = curate_labels(transcripts, settings.labels)
+    codebook = read_codebook(settings.codebook) if settings.codebook else None
+    name = encoder_name(settings.encoder, language.code)
+    name = name if settings.tracking.method == "chain" else NO_ENCODER
+    has_themes = bool(codebook or (renames and settings.model.topics_per_label))
+    encoder = Encoder(name, language.code, has_themes, settings.device, progress)
+    if codebook:
+        _require_readable(codebook, encoder, settings)
+        curated, renames = adopt_themes(curated, renames, codebook)
+    tokens = _tokens(transcripts, language, settings)
     vocabulary = choose_vocabulary(tokens, language, settings.text)
     vocabulary = vet(vocabulary, tokens, transcripts, settings.text)
-    return _corpus(curated, settings, renames, tokens, vocabulary)
+    corpus = _corpus(transcripts, curated, settings, renames, tokens, vocabulary, encoder)
+    vectors = _label_vectors(list(curated.label_kinds), codebook, settings, encoder)
+    return replace(corpus, codebook=codebook, label_vectors=vectors)
 
 
-def prepare_for(model: Model, transcripts: Transcripts) -> Corpus:
+def prepare_for(
+    model: Model, transcripts: Transcripts, *, device: str = "auto", progress: bool = False
+) -> Corpus:
     """The corpus of these transcripts in a trained model's language, labels and vocabulary."""
     settings, vocabulary = model.settings, model.vocabulary
     tokens = _tokens(transcripts, language_of(vocabulary.language), settings)
     _require_same_language(vocabulary, tokens, transcripts)
     vocabulary = vet_again(vocabulary, tokens, transcripts, settings.text)
     adopted = adopt_labels(transcripts, model.label_renames)
-    corpus = _corpus(adopted, settings, model.label_renames, tokens, vocabulary)
+    encoder = model.encoder(device, progress)
+    corpus = _corpus(
+        transcripts, adopted, settings, model.label_renames, tokens, vocabulary, encoder
+    )
     require(
         corpus.bags.nnz > 0,
         "These transcripts hold none of the model's words. Check data.path and the text column.",
     )
     return corpus
+
+
+def changes_since(model: Model, corpus: Corpus) -> list[str]:
+    """The parts in which the corpus differs from the transcripts that the model was trained on."""
+    if format_1.DIGEST in model.digests:
+        return changed_parts(model.digests, format_1.digests_of(Dialogue.of(corpus, model.topics)))
+    return changed_parts(model.digests, corpus.digests)
+
+
+def is_contentful(
+    tokens: Tokens, bags: csr_array, language: Language, text: TextOptions
+) -> np.ndarray:
+    """[num_turns]: false for Meaningless talk."""
+    if text.min_turn_words:
+        return bags.sum(axis=1) >= text.min_turn_words
+    return ~only_back_channels(tokens, language)
 
 
 def _texts(transcripts: Transcripts) -> list[str]:
@@ -91,19 +138,62 @@ def _tokens(transcripts: Transcripts, language: Language, settings: Settings) ->
     return _TOKENISED[transcripts][1]
 
 
+def _require_readable(codebook: Codebook, encoder: Encoder, settings: Settings) -> None:
+    """Descriptions are matched to talk by their meaning, which takes an encoder that knows both."""
+    require(
+        settings.tracking.method == "chain",
+        "The paper's rule learns from session labels alone. For a codebook, leave out "
+        "experiment=paper, or add tracking.method=chain.",
+    )
+    written = detect_language([f"{name} {text}" for name, text in codebook.descriptions.items()])
+    in_english = encoder.language == "en" and written in (None, ENGLISH)
+    require(
+        encoder.name != NO_ENCODER and (in_english or encoder.name != WORD_VECTORS),
+        f"A codebook needs an encoder. Leave out encoder={NO_ENCODER}."
+        if in_english
+        else "A codebook needs a multilingual encoder unless it and the transcripts are in "
+        f"English. Add encoder={MULTILINGUAL}.",
+    )
+
+
+def _label_vectors(
+    labels: list[str], codebook: Codebook | None, settings: Settings, encoder: Encoder
+) -> dict[str, np.ndarray]:
+    texts = [f"{x}: {codebook.descriptions[x]}".strip(": ") if codebook else x for x in labels]
+    language, encoder = language_of(encoder.language), replace(encoder, progress=False)
+    vectors = described(texts, language, settings.text, encoder) if texts else None
+    if vectors is None:
+        return {}
+    if codebook:
+        for label in np.array(labels, object)[~vectors.any(axis=1)]:
+            log.warning("The theme “%s” has no word that says what it is. Describe it.", label)
+    return dict(zip(labels, vectors, strict=True))
+
+
 def _corpus(
-    transcripts: Transcripts,
+    as_read: Transcripts,
+    curated: Transcripts,
     settings: Settings,
     renames: dict[str, str],
     tokens: Tokens,
     vocabulary: Vocabulary,
+    encoder: Encoder,
 ) -> Corpus:
-    bags = count_words(tokens, vocabulary.words)
-    if settings.text.min_turn_words:
-        contentful = bags.sum(axis=1) >= settings.text.min_turn_words
-    else:
-        contentful = ~only_back_channels(tokens, language_of(vocabulary.language))
+    bags, language = count_words(tokens, vocabulary.words), language_of(vocabulary.language)
     if settings.text.hide_names:
-        transcripts = without_people(transcripts, vocabulary.language, settings.text.not_names)
-    options = settings.labels, settings.text
-    return Corpus(transcripts, *options, renames, tokens, vocabulary, bags, contentful)
+        curated = without_people(curated, vocabulary.language, settings.text.not_names)
+    return Corpus(
+        transcripts=curated,
+        label_options=settings.labels,
+        text_options=settings.text,
+        encoder=encoder.name,
+        codebook=None,
+        label_renames=renames,
+        digests=digests_of(as_read),
+        tokens=tokens,
+        vocabulary=vocabulary,
+        bags=bags,
+        contentful=is_contentful(tokens, bags, language, settings.text),
+        meanings=meanings_of(_texts(as_read), tokens, language, settings.text, encoder),
+        label_vectors={},
+    )

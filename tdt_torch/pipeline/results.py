@@ -28,6 +28,9 @@ class Results:
     proportions: csr_array  # [num_turns, num_topics]
     tracks: Tracks
     discovered: np.ndarray  # [num_turns], the leading latent topic of an Other turn, or -1
+    other_words: list[str]  # those that most set the talk in Other apart
+    descriptions: dict[str, str]  # of a codebook's themes
+    notices: list[str]  # on topics that cannot be told apart, and themes that never occur
     session_transitions: pd.DataFrame
     transitions: pd.DataFrame  # as transitions.csv
     statistics: Statistics | None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from tdt_torch.errors import require
@@ -9,9 +10,9 @@ from tdt_torch.evaluation.options import CoherenceOptions, HoldoutOptions, Sampl
 from tdt_torch.pipeline.options import OutputOptions
 from tdt_torch.plda.options import ModelOptions
 from tdt_torch.statistics.options import StatisticsOptions
-from tdt_torch.text.options import TextOptions
+from tdt_torch.text.options import NO_ENCODER, WORD_VECTORS, TextOptions
 from tdt_torch.tracking.options import TrackingOptions
-from tdt_torch.transcripts.options import DataOptions, LabelOptions
+from tdt_torch.transcripts.options import BUNDLED_CODEBOOK, DataOptions, LabelOptions
 
 PATH_KEYS = (
     "data.path",
@@ -21,6 +22,8 @@ PATH_KEYS = (
     "coherence.reference",
     "topic_names",
     "coded",
+    "codebook",
+    "encoder",
 )
 PRIVATE_KEYS = (*PATH_KEYS, "text.extra_stop_words", "text.not_names")  # these can name a person
 
@@ -37,6 +40,9 @@ class Settings:
     sample: SampleOptions = field(default_factory=SampleOptions)
     statistics: StatisticsOptions = field(default_factory=StatisticsOptions)
     output: OutputOptions = field(default_factory=OutputOptions)
+    # What is known of words beforehand: words, none, or a sentence-transformers model or folder.
+    encoder: str | None = None  # unset, words for English and else none
+    codebook: str | None = None  # a table of `label, description`, or therapy for the bundled one
     compare_by: str | None = None  # a metadata column whose groups are compared
     outcome: str | None = None  # a metadata column with a score, to relate the measures to
     time: str | None = None  # a metadata column with each session's number or date
@@ -50,6 +56,10 @@ class Settings:
         require(
             bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device)),
             f"device must be auto, cpu, cuda or cuda:N, not {self.device}.",
+        )
+        require(
+            not self.codebook or self.model.topics_per_label > 0,
+            "model=lda ignores all labels, and so a codebook's themes too. Leave out one of them.",
         )
 
     @classmethod
@@ -71,9 +81,18 @@ class Settings:
     def shareable(self) -> dict[str, Any]:
         """As `flat`, with "(set)" in place of each value that could name a person."""
         return {
-            key: "(set)" if value and key in PRIVATE_KEYS else value
+            key: "(set)" if value and key in PRIVATE_KEYS and not is_name(key, value) else value
             for key, value in self.flat().items()
         }
+
+
+def is_name(key: str, value: Any) -> bool:
+    """Whether a setting that can be a path names something bundled, or a public model, instead."""
+    if key == "encoder":
+        return value in (WORD_VECTORS, NO_ENCODER) or not (
+            value.startswith((".", "~")) or Path(value).is_absolute() or Path(value).exists()
+        )
+    return key == "codebook" and value == BUNDLED_CODEBOOK
 
 
 def _with_values(defaults: Any, values: dict[str, Any]) -> Any:

@@ -117,7 +117,9 @@ def read_naming(path: str | None, topics: Topics) -> Naming:
         f"{path}: gives a discovered topic and a label the same name ({', '.join(shared)}). This "
         "model tracks only its labels, so the two cannot be merged. Name them apart.",
     )
-    return Naming(topics, NamedTopics(len(discovered), labels, topics.per_label, discovered), names)
+    tracked = None if labels else len({names[name] for name in topics.tracked})
+    after = NamedTopics(len(discovered), labels, topics.per_label, tracked, discovered)
+    return Naming(topics, after, names)
 
 
 def refuse_merged_topics(transcripts: Transcripts, options: LabelOptions) -> None:

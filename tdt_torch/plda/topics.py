@@ -13,6 +13,9 @@ class Topics:
     num_latent: int
     labels: tuple[str, ...]
     per_label: int = 1
+    # Without labels, the tracker may find fewer subjects than there are latent topics. The first
+    # topics are then those subjects, and the rest hold the words that are common to them.
+    num_discovered: int | None = None
 
     def __len__(self) -> int:
         return self.num_latent + len(self.labels) * self.per_label
@@ -33,13 +36,14 @@ class Topics:
     @property
     def tracked(self) -> list[str]:
         """What a turn's `label` can be: the labels or, in plain LDA, the latent topics."""
-        return list(self.labels) or self.latent_names
+        return list(self.labels) or self.latent_names[: self.num_discovered]
 
     @property
     def tracked_of_topic(self) -> np.ndarray:
         """Each topic's position in `tracked`, or -1 for a latent topic that is not tracked."""
         if not self.labels:
-            return np.arange(self.num_latent)
+            numbers = np.arange(self.num_latent)
+            return np.where(numbers < len(self.tracked), numbers, -1)
         of_labels = np.repeat(np.arange(len(self.labels)), self.per_label)
         return np.concatenate([np.full(self.num_latent, -1), of_labels])
 

@@ -1,6 +1,7 @@
 """The tracked topics as the figures and the report present them."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +35,7 @@ class TopicList:
             if owner >= 0:
                 lists[names[owner]].append(listed.get(topic, []))
         words = {
-            name: list(dict.fromkeys(word for row in zip(*own, strict=True) for word in row))
+            name: list(dict.fromkeys(word for row in zip_longest(*own) for word in row if word))
             for name, own in lists.items()
         }
         unnamed = set() if model.labels else set(model.latent_names)

@@ -37,7 +37,7 @@ def posterior_paths(tracks: Tracks) -> np.ndarray:
     """[num_paths, num_turns]: the tracker's draws or, where it has none, its likeliest topics."""
     if tracks.draws is None:
         return tracks.topic[None]
-    return tracks.draws[0] if tracks.draws.ndim == 3 else tracks.draws
+    return tracks.draws
 
 
 def mark(moves: Moves, paths: np.ndarray) -> Iterator[Marks]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from tdt_torch.text.meanings import Meanings
 from tdt_torch.text.options import TextOptions
 from tdt_torch.text.tokens import Tokens
 from tdt_torch.text.vocabulary import Vocabulary
+from tdt_torch.transcripts.codebook import Codebook
 from tdt_torch.transcripts.options import LabelOptions
 from tdt_torch.transcripts.tables import Transcripts
 
@@ -19,11 +21,16 @@ class Corpus:
     transcripts: Transcripts
     label_options: LabelOptions
     text_options: TextOptions
+    encoder: str
+    codebook: Codebook | None
     label_renames: dict[str, str]
+    digests: dict[str, str]  # of each part of the transcripts, as they were read
     tokens: Tokens
     vocabulary: Vocabulary
     bags: csr_array  # [num_turns, num_words]
     contentful: np.ndarray  # [num_turns], false for Meaningless talk
+    meanings: Meanings
+    label_vectors: dict[str, np.ndarray]  # of each label's name and description, if encoded
 
     def part(self, sessions: np.ndarray, words: np.ndarray) -> "Corpus":
         """The marked sessions in the numbered words, to train or track on. `tokens` is uncut."""
@@ -44,4 +51,5 @@ class Corpus:
             vocabulary=vocabulary,
             bags=self.bags[kept][:, words],
             contentful=self.contentful[kept],
+            meanings=self.meanings.part(kept),
         )

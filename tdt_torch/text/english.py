@@ -126,4 +126,5 @@ ENGLISH = Language(
     is_ordinary=_is_ordinary,
     never_names=NEVER_NAMES,
     back_channels=BACK_CHANNELS,
+    greetings=_words("hi hello hey thanks thank bye goodbye welcome"),
 )

@@ -18,6 +18,7 @@ class Language:
     never_names: frozenset[str]  # words that name nobody, though they may take a capital
     # Phrases that only show listening or courtesy, as counted words with spaces between them.
     back_channels: frozenset[str] = frozenset()
+    greetings: frozenset[str] = frozenset()  # fillers that open and close a session
     add_spaces: Callable[[str], str] = str  # between words that the spelling runs together
     lemma: Callable[[str], str] = str  # the form in which a word is counted
     # Where capitals cannot tell names from other words, a word's neighbours do.

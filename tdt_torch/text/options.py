@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from tdt_torch.errors import require
 
 PARTS_OF_SPEECH = {"noun": "NN", "verb": "VB", "adjective": "JJ", "adverb": "RB"}
+WORD_VECTORS, NO_ENCODER = "words", "none"  # the values of `encoder` that name no sentence model
 
 
 @dataclass(frozen=True)

@@ -50,13 +50,23 @@ def choose_vocabulary(tokens: Tokens, language: Language, options: TextOptions) 
     return Vocabulary(types[kept].tolist(), np.ones(len(kept), bool), removed, language.code)
 
 
+def content_words(types: list[str], language: Language, options: TextOptions) -> list[str]:
+    """Those of the words that say what a turn is about, however rare they are."""
+    return np.array(types, object)[_reasons_to_remove(types, language, options) == ""].tolist()
+
+
 def count_words(tokens: Tokens, words: list[str]) -> csr_array:
     """The bags of words, [num_turns, num_words]. Other words are left out."""
-    columns = tokens.positions_in(words)[tokens.ids]
+    return count_columns(tokens, tokens.positions_in(words), len(words))
+
+
+def count_columns(tokens: Tokens, column_of_type: np.ndarray, num_words: int) -> csr_array:
+    """The same, given each of the tokens' types' position among the words, or -1."""
+    columns = column_of_type[tokens.ids]
     kept = np.flatnonzero(columns >= 0)
     starts = np.searchsorted(kept, tokens.offsets).astype(np.int32)
     bags = csr_array(
-        (np.ones(len(kept), np.float32), columns[kept], starts), shape=(len(starts) - 1, len(words))
+        (np.ones(len(kept), np.float32), columns[kept], starts), shape=(len(starts) - 1, num_words)
     )
     bags.sum_duplicates()
     return bags

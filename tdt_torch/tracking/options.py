@@ -10,7 +10,7 @@ METHODS = ("chain", "paper")
 @dataclass(frozen=True)
 class TrackingOptions:
     method: str = "chain"  # "paper" judges each turn alone
-    rounds: int = 10  # of EM
+    rounds: int = 8  # of EM
     other: bool = True  # allow talk outside the session's labels
 
     def __post_init__(self) -> None:

@@ -18,8 +18,7 @@ class Tracks:
     off_label: np.ndarray  # [num_turns], whether the talk is outside the session's labels
     contentful: np.ndarray  # [num_turns]
     session_shares: csr_array  # [num_sessions, num_labels], each label's mean share of the turns
-    # [2, num_draws, num_turns]: topics drawn from the tracker's posterior, where there is one.
-    # The second set is the first without the asides that may be only misleading words.
+    # [num_draws, num_turns]: topics drawn from the tracker's posterior, where there is one.
     draws: np.ndarray | None = None
 
     @property

@@ -60,10 +60,12 @@ def curate_labels(
     return _renamed(transcripts, renames, gold, "rare labels"), renames
 
 
-def adopt_labels(transcripts: Transcripts, renames: dict[str, str]) -> Transcripts:
-    """Give new transcripts a trained model's labels."""
+def adopt_labels(
+    transcripts: Transcripts, renames: dict[str, str], reason: str = "labels that the model lacks"
+) -> Transcripts:
+    """Give transcripts a trained model's labels, or a codebook's. Others go, for that reason."""
     transcripts = _split_stray_commas(transcripts, renames)
-    return _renamed(transcripts, renames, renames, "labels that the model lacks")
+    return _renamed(transcripts, renames, renames, reason)
 
 
 def unused_merges(labels: Iterable[str], options: LabelOptions) -> list[str]:
@@ -106,8 +108,13 @@ def _split_stray_commas(transcripts: Transcripts, known: Container[str]) -> Tran
     )
 
 
+def is_reserved(label: str) -> bool:
+    """Whether the outputs use this name for a topic of their own."""
+    return bool(_RESERVED.fullmatch(fold_label(label)))
+
+
 def _unreserved(label: str) -> str:
-    return f"{label} (label)" if _RESERVED.fullmatch(fold_label(label)) else label
+    return f"{label} (label)" if is_reserved(label) else label
 
 
 def _renamed(

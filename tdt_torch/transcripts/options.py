@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from tdt_torch.errors import require
 
+BUNDLED_CODEBOOK = "therapy"
+
 
 @dataclass(frozen=True)
 class DataOptions:

@@ -32,7 +32,7 @@ main(arguments)
     [
         ("tdt_torch.commands.stages log_round 3 SIGINT", False, 20),
         ("tdt_torch.plda.checkpoint save_file 2 SIGKILL", False, 10),  # while it saves a checkpoint
-        ("tdt_torch.pipeline.training fit_tracker 1 SIGKILL", False, 40),
+        ("tdt_torch.pipeline.training fit_tracker 1 SIGKILL", False, None),
         ("os fsync 6 SIGKILL", False, 40),  # between the model's two files
         ("tdt_torch.reporting.write write_csv 3 SIGKILL", True, None),
     ],

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from tdt_torch.tracking.chain import Chain, forward_backward, sample
+from tdt_torch.tracking import chain as module
+from tdt_torch.tracking.chain import Chain, forward, forward_backward, sample
 
 
 def enumerate_paths(likelihood, weights, stay, aside):
@@ -32,53 +33,71 @@ def enumerate_paths(likelihood, weights, stay, aside):
     return about / total, jumps / total, asides / total, changes / total
 
 
-def packed_sessions(seed, aside):
-    """Sessions of 3, 2 and 1 turns; the second has a state that it may not use."""
-    random = np.random.default_rng(seed)
-    rows = [[0, 3, 5], [1, 4], [2]]
-    sessions = [0, 1, 2, 0, 1, 0]
-    weights = random.dirichlet(np.ones(3), 3)
-    weights[1] = [0.3, 0, 0.7]
-    stay = random.random(6) * (np.arange(6) >= 3)
-    likelihood = random.random((6, 3)) ** 3
-    tensors = map(torch.from_numpy, (np.log(likelihood), weights[sessions], stay))
-    truths = [
-        enumerate_paths(likelihood[at], weights[s], stay[at], aside) for s, at in enumerate(rows)
-    ]
-    return Chain([3, 2, 1], *tensors, aside), rows, truths
+def tiled(sizes, length):
+    """Each session's places in arrays of [tile_length, num_tiles], and the chain's levels."""
+    levels = [sum(size > start for size in sizes) for start in range(0, sizes[0], length)]
+    firsts = np.cumsum([0, *levels])
+    turns = [np.arange(size) for size in sizes]
+    return [(at % length, firsts[at // length] + s) for s, at in enumerate(turns)], levels
 
 
-@pytest.mark.parametrize(("seed", "aside"), [(0, 0.0), (1, 0.1), (2, 0.5), (3, 0.02)])
-def test_forward_backward_agrees_with_enumeration(seed, aside):
-    chain, rows, truths = packed_sessions(seed, aside)
+def made_up_chain(seed, aside, sizes=(3, 2, 1), length=1, dtype=torch.float64, spread=3):
+    """The second session has a state that it may not use."""
+    random, (places, levels) = np.random.default_rng(seed), tiled(sizes, length)
+    scores, stay = np.zeros((length, sum(levels), 3)), np.ones((length, sum(levels)))
+    weights, sessions = np.zeros((sum(levels), 3)), []
+    for number, (size, at) in enumerate(zip(sizes, places, strict=True)):
+        own = [0.3, 0, 0.7] if number == 1 else random.dirichlet(np.ones(3))
+        likelihood, stays = random.random((size, 3)) ** spread, random.random(size)
+        stays[0] = 0
+        scores[at], stay[at], weights[at[1]] = np.log(likelihood), stays, own
+        sessions.append((likelihood, np.array(own), stays, aside))
+    tensors = (torch.from_numpy(part).to(dtype) for part in (scores, weights, stay))
+    return Chain(levels, *tensors, aside), places, sessions
+
+
+@pytest.fixture(params=["turn by turn", "all tiles at once"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(module, "_tables_pay", lambda *_: request.param != "turn by turn")
+
+
+@pytest.mark.parametrize(
+    ("seed", "aside", "length"), [(0, 0.0, 1), (1, 0.1, 2), (2, 0.5, 3), (3, 0.02, 1)]
+)
+def test_forward_backward_agrees_with_enumeration(seed, aside, length, either_way):
+    chain, places, sessions = made_up_chain(seed, aside, length=length)
     posterior = forward_backward(chain)
-    for at, truth in zip(rows, truths, strict=True):
-        for found, expected in zip(posterior, truth, strict=False):
-            np.testing.assert_allclose(found[at], expected, atol=1e-12)
+    for at, session in zip(places, sessions, strict=True):
+        for found, expected in zip(posterior, enumerate_paths(*session), strict=False):
+            np.testing.assert_allclose(found.numpy()[at], expected, atol=1e-12)
 
 
-def test_drawn_paths_follow_the_posterior():
-    chain, rows, truths = packed_sessions(5, 0.2)
-    uniform = torch.rand(
-        4, 6, 40_000, dtype=torch.float64, generator=torch.Generator().manual_seed(0)
-    )
-    paths = sample(chain, uniform)[1].numpy()
-    for at, (about, *_, changes) in zip(rows, truths, strict=True):
-        np.testing.assert_allclose(
-            (paths[at, :, None] == np.arange(3)).mean(axis=1), about, atol=0.01
-        )
-        np.testing.assert_allclose(
-            (np.diff(paths[at], axis=0) != 0).mean(axis=1), changes, atol=0.01
-        )
+def test_the_forward_pass_knows_only_the_turns_so_far(either_way):
+    chain, places, [(likelihood, weights, stay, aside), *_] = made_up_chain(4, 0.1, length=2)
+    past = forward(chain)
+    for end, found in enumerate(past.about(past.belief)[0].numpy()[places[0]], 1):
+        expected = enumerate_paths(likelihood[:end], weights, stay[:end], aside)[0][-1]
+        np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
-def test_ten_thousand_turns_are_stable_in_float32():
-    scores = 60 * torch.randn(10_000, 4, generator=torch.Generator().manual_seed(0))
-    scores[2000:8000] = 0
-    stay = torch.full((10_000,), 0.9999).index_fill(0, torch.tensor(0), 0)
-    parts = scores, torch.full((10_000, 4), 0.25), stay
-    single, double = (
-        forward_backward(Chain([1] * 10_000, *(part.to(dtype) for part in parts), 1e-4)).about
-        for dtype in (torch.float32, torch.float64)
-    )
-    np.testing.assert_allclose(single, double, atol=1e-3)
+@pytest.mark.parametrize("length", [1, 2])
+def test_drawn_paths_follow_the_posterior(length, either_way):
+    chain, places, sessions = made_up_chain(5, 0.2, length=length)
+    generator = torch.Generator().manual_seed(0)
+    uniform = torch.rand(5, *chain.stay.shape, 40_000, dtype=torch.float64, generator=generator)
+    paths = sample(chain, uniform).numpy()
+    for at, session in zip(places, sessions, strict=True):
+        about, *_, changes = enumerate_paths(*session)
+        drawn = (paths[at][..., None] == np.arange(3)).mean(axis=1)
+        np.testing.assert_allclose(drawn, about, atol=0.01)
+        switched = (np.diff(paths[at], axis=0) != 0).mean(axis=1)
+        np.testing.assert_allclose(switched, changes, atol=0.01)
+
+
+def test_long_sessions_are_stable_in_float32_however_they_are_cut(either_way):
+    found = []
+    for dtype, length in ((torch.float32, 64), (torch.float64, 7)):
+        chain, places, _ = made_up_chain(6, 1e-4, (3000, 1100), length, dtype, spread=30)
+        sticky = chain._replace(stay=chain.stay**0.001)
+        found.append(np.vstack([forward_backward(sticky).about.numpy()[at] for at in places]))
+    np.testing.assert_allclose(*found, atol=1e-3)

@@ -4,7 +4,7 @@ import pytest
 
 import tdt_torch as tdt
 from benchmarks import hard_cases
-from tdt_torch.tracking import dialogue
+from tdt_torch.tracking import batches
 from tests.simulation import simulate
 
 QUICK = ["coherence.measures=[c_umass]"]
@@ -75,7 +75,7 @@ def test_new_sessions_are_tracked_over_all_labels_and_rank_them(study):
 
 def test_a_session_is_tracked_alike_whatever_comes_with_it(study, monkeypatch):
     turns, model, results = study
-    monkeypatch.setattr(dialogue, "BATCH_CELLS", 3000)
+    monkeypatch.setattr(batches, "BATCH_CELLS", 3000)
     chosen = (turns["session"] % 7 == 0).to_numpy()
     apart = tdt.analyse(model, tdt.read_transcripts(turns[chosen]), resample=False).tracks
     np.testing.assert_allclose(apart.probability, results.tracks.probability[chosen], atol=1e-4)

@@ -1,0 +1,54 @@
+"""Other: the state for talk that is about none of a session's themes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tdt_torch.tracking.batches import Batch
+
+# Other stands for many subjects at once, and so fits any one of them worse than its own theme
+# would. It is credited with this part of what the themes gain on their own turns.
+ALLOWANCE = 0.18
+# Early in EM the themes still hold off-label talk. A larger credit, which then fades, frees it.
+FIRST_ALLOWANCE = 1.08
+FULL_ROOM = 1 / 3  # the share of sessions without a label that fully shows what talk is like then
+
+
+@dataclass(frozen=True)
+class Other:
+    """What the chain needs, beside the evidence, to judge Other."""
+
+    # Only sessions without a label show which talk is outside it. With none, all talk is the label.
+    room: Tensor  # [num_states], from 0 to 1
+    gain: float = 0.0  # the log-likelihood of a full turn under its own theme
+
+    @classmethod
+    def among(cls, label_slots: np.ndarray, num_states: int) -> Self:
+        """For training sessions with these labels."""
+        carried = np.bincount(label_slots[label_slots >= 0], minlength=num_states)
+        lacking = 1 - carried / len(label_slots)
+        return cls(torch.from_numpy(np.minimum(lacking / FULL_ROOM, 1)).float())
+
+    def room_in(self, batch: Batch) -> Tensor:
+        """[num_sessions, 1]: how far each session's talk can be told to be outside its labels."""
+        room = self.room[batch.states].amin(dim=1, keepdim=True)
+        return room if batch.labelled else torch.ones_like(room)
+
+    def judged(self, batch: Batch, scores: Tensor, early: float = 0) -> Tensor:
+        """The evidence's scores with Other's completed. `early` falls from 1 to 0 during EM."""
+        themes, other = scores[..., :-1], scores[..., -1:]
+        # Greetings and goodbyes fit no state, and must not push the thread out of Other either.
+        excused = torch.maximum(other, themes.amax(dim=2, keepdim=True).clamp_(max=0))
+        other = torch.lerp(other, excused, (2 * batch.edges).clamp_(max=1))
+        part = ALLOWANCE + early * batch.labelled * (FIRST_ALLOWANCE - ALLOWANCE)
+        credit = batch.weights**2 * (1 - batch.edges) * batch.by_tile(self.room_in(batch))
+        return torch.cat([themes, other.add_(credit, alpha=part * self.gain)], dim=2)
+
+
+def gain_on(batch: Batch, scores: Tensor, about: Tensor) -> Tensor:
+    """What the themes gain on their own turns of a batch, and how many full turns those make."""
+    own = about[..., :-1]
+    return torch.stack([(own * scores[..., :-1]).sum(), (own * batch.weights**2).sum()])

@@ -1,0 +1,84 @@
+"""The states of the chain: what is known of each before training, and where EM starts.
+
+Session labels, a codebook and discovery are three ways to make them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize, pad
+
+from tdt_torch.tracking.dialogue import Dialogue
+from tdt_torch.tracking.directions import Directions
+from tdt_torch.tracking.discovery import find_subjects
+from tdt_torch.tracking.space import Space
+from tdt_torch.tracking.twins import always_together, described_alike
+
+# These weigh a label's name, and a codebook's description, against all that the turns teach.
+NAME_WEIGHT, DESCRIPTION_WEIGHT = 0.5, 1.4
+MOST_SUBJECTS = 20  # that are looked for beside a codebook's themes
+DESCRIBED = 0.14  # a description and unrelated talk come about this close by chance, as a cosine
+AT_EDGES = 0.25  # a cluster whose turns lie this near their sessions' ends is greetings or goodbyes
+
+
+@dataclass(frozen=True)
+class Themes:
+    """A session may use the themes that are its labels or, if it has none, all of them."""
+
+    number: int
+    num_named: int  # the rest are subjects that the codebook lacks, and are reported as Other
+    trained_on: np.ndarray  # [num_sessions], whether the tracker learns from the session
+    with_other: bool  # whether talk can be about none of them
+    directions: Directions | None  # with what their names and descriptions mean
+    first_guess: np.ndarray  # [num_turns], a theme to start each turn from, or -1
+    twin_groups: np.ndarray  # [num_states], see `Twins`
+    # Nothing holds a discovered theme to its subject. In many rounds of EM it would drift toward a
+    # kind of remark, so it gets only half of them.
+    anchored: bool = True
+
+
+def labelled_themes(
+    dialogue: Dialogue, number: int, names: np.ndarray | None, with_other: bool
+) -> Themes:
+    """A theme for each of `number` session labels, given the vectors of their names if any."""
+    directions = None
+    if names is not None:
+        space = Space.of(dialogue)
+        directions = Directions.first(space, NAME_WEIGHT * space.place_descriptions(names))
+    no_guess = np.full(len(dialogue.roles), -1)
+    twins = always_together(dialogue.label_slots, number + 1)
+    return Themes(number, number, dialogue.labelled, with_other, directions, no_guess, twins)
+
+
+def codebook_themes(
+    dialogue: Dialogue, descriptions: np.ndarray, with_other: bool, seed: int
+) -> Themes:
+    """A theme for each description's vector, and one for each subject that none of them covers.
+
+    Without the latter, the nearest theme would claim a subject that the codebook lacks.
+    """
+    space, num_named = Space.of(dialogue), len(descriptions)
+    described = space.place_descriptions(descriptions)
+    guess = np.full(len(dialogue.roles), -1)
+    if with_other and not dialogue.labelled.all():
+        subjects = find_subjects(dialogue, space, MOST_SUBJECTS, seed)
+        plain = space.place(torch.from_numpy(descriptions), torch.ones(1))
+        lacking = ((normalize(subjects.centres) @ plain.T).amax(dim=1) < DESCRIBED).numpy()
+        lacking &= np.bincount(subjects.of_turn + 1, dialogue.edges - AT_EDGES)[1:] < 0
+        guess = np.append(np.where(lacking, num_named + lacking.cumsum() - 1, -1), -1)
+        guess, described = guess[subjects.of_turn], pad(described, (0, 0, 0, lacking.sum()))
+    directions = Directions.first(space, DESCRIPTION_WEIGHT * described)
+    every_session = np.ones(len(dialogue.label_slots), bool)
+    twins = described_alike(descriptions, len(described) + 1)
+    return Themes(len(described), num_named, every_session, with_other, directions, guess, twins)
+
+
+def discovered_themes(dialogue: Dialogue, most: int, seed: int) -> Themes:
+    """A theme for each of the dialogue's subjects, up to `most` of them, largest first."""
+    space = None if dialogue.meanings.vectors is None else Space.of(dialogue)
+    subjects = find_subjects(dialogue, space, most, seed)
+    directions = space and Directions.first(space, torch.zeros_like(subjects.centres))
+    number, every_session = len(subjects.centres), np.ones(len(dialogue.label_slots), bool)
+    guess, no_twins = subjects.of_turn, np.arange(number + 1)
+    return Themes(number, number, every_session, False, directions, guess, no_twins, anchored=False)
