@@ -1,6 +1,7 @@
 """Following a session while it goes on."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.preparation import is_contentful
 from tdt_torch.text.languages import language_of
 from tdt_torch.text.meanings import meanings_of
+from tdt_torch.text.phrases import count_phrases
 from tdt_torch.text.tokens import tokenise
 from tdt_torch.text.vocabulary import count_columns
 from tdt_torch.tracking.dialogue import Dialogue
@@ -37,7 +39,7 @@ class LiveSession:
         self._names, self._slots = model.topics.tracked, model.topics.label_slots([labels])
         self._language, self._options = language_of(model.vocabulary.language), model.settings.text
         self._columns = {word: column for column, word in enumerate(model.vocabulary.words)}
-        self._encoder = model.encoder()
+        self._phrases, self._encoder = model.vocabulary.phrases, model.encoder()
         self._read(0, "Ready")  # This loads the word lists and the encoder before anybody speaks.
 
     def add(self, role: str, text: str) -> Turn:
@@ -56,9 +58,11 @@ class LiveSession:
         tokens = tokenise([text], self._language, self._options.drop_notes)
         columns = np.array([self._columns.get(word, -1) for word in tokens.types], np.int32)
         bags = count_columns(tokens, columns, len(self._columns))
+        meanings = meanings_of([text], tokens, self._language, self._options, self._encoder)
+        phrases = count_phrases(tokens, columns, len(self._columns), self._phrases)
         return Dialogue(
             bags,
-            meanings_of([text], tokens, self._language, self._options, self._encoder),
+            replace(meanings, phrases=phrases),
             is_contentful(tokens, bags, self._language, self._options),
             np.array([role]),
             np.array([0, 1]),

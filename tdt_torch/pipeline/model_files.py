@@ -29,6 +29,8 @@ def save_model(model: Model, folder: str | Path) -> None:
     folder = Path(folder)
     require(not folder.exists() or not any(folder.iterdir()), f"{folder}: is in use. Name another.")
     arrays = {"word_topic": model.word_topic.numpy(), "hidden": model.vocabulary.hidden}
+    if len(model.vocabulary.phrases):
+        arrays["phrases"] = model.vocabulary.phrases
     header: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "settings": asdict(model.settings),
@@ -100,6 +102,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
             header["removed_words"],
             header["language"],
             header["vetted"],
+            arrays.get("phrases", np.zeros(0, np.int64)),
         ),
         topics=Topics(**header["topics"] | {"labels": tuple(header["topics"]["labels"])}),
         label_kinds=header["label_kinds"],

@@ -22,9 +22,10 @@ from tdt_torch.text.languages import detect_language, language_of
 from tdt_torch.text.listing import vet, vet_again
 from tdt_torch.text.meanings import described, meanings_of
 from tdt_torch.text.options import NO_ENCODER, WORD_VECTORS, TextOptions
+from tdt_torch.text.phrases import choose_phrases, count_phrases
 from tdt_torch.text.privacy import without_people
 from tdt_torch.text.tokens import Tokens, tokenise
-from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_words
+from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_columns
 from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.transcripts.codebook import Codebook, adopt_themes, read_codebook
 from tdt_torch.transcripts.digests import changed_parts, digests_of
@@ -61,6 +62,10 @@ def prepare(
     tokens = _tokens(transcripts, language, settings)
     vocabulary = choose_vocabulary(tokens, language, settings.text)
     vocabulary = vet(vocabulary, tokens, transcripts, settings.text)
+    if not language.is_spaced:
+        columns, num_words = tokens.positions_in(vocabulary.words), len(vocabulary.words)
+        phrases = choose_phrases(tokens, columns, num_words, transcripts.starts)
+        vocabulary = replace(vocabulary, phrases=phrases)
     corpus = _corpus(transcripts, curated, settings, renames, tokens, vocabulary, encoder)
     vectors = _label_vectors(list(curated.label_kinds), codebook, settings, encoder)
     return replace(corpus, codebook=codebook, label_vectors=vectors)
@@ -179,7 +184,10 @@ def _corpus(
     vocabulary: Vocabulary,
     encoder: Encoder,
 ) -> Corpus:
-    bags, language = count_words(tokens, vocabulary.words), language_of(vocabulary.language)
+    columns, num_words = tokens.positions_in(vocabulary.words), len(vocabulary.words)
+    bags, language = count_columns(tokens, columns, num_words), language_of(vocabulary.language)
+    meanings = meanings_of(_texts(as_read), tokens, language, settings.text, encoder)
+    phrases = count_phrases(tokens, columns, num_words, vocabulary.phrases)
     if settings.text.hide_names:
         curated = without_people(curated, vocabulary.language, settings.text.not_names)
     return Corpus(
@@ -194,6 +202,6 @@ def _corpus(
         vocabulary=vocabulary,
         bags=bags,
         contentful=is_contentful(tokens, bags, language, settings.text),
-        meanings=meanings_of(_texts(as_read), tokens, language, settings.text, encoder),
+        meanings=replace(meanings, phrases=phrases),
         label_vectors={},
     )

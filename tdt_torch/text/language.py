@@ -20,6 +20,7 @@ class Language:
     back_channels: frozenset[str] = frozenset()
     greetings: frozenset[str] = frozenset()  # fillers that open and close a session
     add_spaces: Callable[[str], str] = str  # between words that the spelling runs together
+    is_spaced: bool = True  # whether the spelling marks where words end
     lemma: Callable[[str], str] = str  # the form in which a word is counted
     # Where capitals cannot tell names from other words, a word's neighbours do.
     capitals_mark_names: bool = True

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tdt_torch.text.encoders import Encoder
 from tdt_torch.text.language import Language
@@ -19,11 +20,13 @@ class Meanings:
     lengths: np.ndarray  # [num_turns], in content words
     asks: np.ndarray  # [num_turns], whether the turn holds a question
     vectors: np.ndarray | None  # [num_turns, num_dimensions], from the encoder if there is one
+    phrases: csr_array | None = None  # from `count_phrases`
 
     def part(self, turns: np.ndarray) -> "Meanings":
         """The meanings of the marked turns."""
         vectors = None if self.vectors is None else self.vectors[turns]
-        return Meanings(self.lengths[turns], self.asks[turns], vectors)
+        phrases = None if self.phrases is None else self.phrases[turns]
+        return Meanings(self.lengths[turns], self.asks[turns], vectors, phrases)
 
 
 def meanings_of(

@@ -66,6 +66,7 @@ def build_language(code: str) -> Language:
     language = Language(
         code=code,
         add_spaces=add_spaces,
+        is_spaced=code not in UNSPACED,
         lemma=lemma,
         is_stop_word=is_stop_word,
         is_filler=lambda word: word in lists["fillers"] or bool(HESITATION.fullmatch(word)),

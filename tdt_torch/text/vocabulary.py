@@ -1,6 +1,6 @@
 """Tokens to a vocabulary and a sparse table of turns by words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,6 +20,7 @@ class Vocabulary:
     removed: dict[str, list[str]]  # by the reason
     language: str = "en"
     vetted: bool = True  # False where `hidden` comes from an older and laxer rule
+    phrases: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # see phrases.py
 
 
 def choose_vocabulary(tokens: Tokens, language: Language, options: TextOptions) -> Vocabulary:

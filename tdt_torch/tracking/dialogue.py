@@ -44,6 +44,11 @@ class Dialogue:
         )
 
     @property
+    def terms(self) -> csr_array:
+        """What the word tables count: the bags, or their words in phrases if there are any."""
+        return self.bags if self.meanings.phrases is None else self.meanings.phrases
+
+    @property
     def labelled(self) -> np.ndarray:
         """[num_sessions], whether each has a label."""
         return (self.label_slots >= 0).sum(axis=1) > 0

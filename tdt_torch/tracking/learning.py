@@ -77,7 +77,7 @@ def fit_tracker(dialogue: Dialogue, themes: Themes, rounds: int, device: torch.d
 
 def _untrained(dialogue: Dialogue, themes: Themes) -> Tracker:
     num_states = themes.number + 1
-    evidence: dict[str, Evidence] = {TABLES: WordTables.empty(dialogue.bags, num_states)}
+    evidence: dict[str, Evidence] = {TABLES: WordTables.empty(dialogue.terms, num_states)}
     if themes.directions:
         evidence[VECTORS] = themes.directions
     return Tracker(

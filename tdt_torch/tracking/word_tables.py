@@ -70,7 +70,7 @@ class WordTables:
 
     def read(self, batch: Batch) -> Uses:
         (num_words, num_states), turns = self.counts.shape, batch.turns.ravel()
-        bags = batch.dialogue.bags[turns[turns >= 0]]
+        bags = batch.dialogue.terms[turns[turns >= 0]]
         sizes = np.zeros(len(turns) + 1, np.int32)
         sizes[1:][turns >= 0] = np.diff(bags.indptr)
         sessions = np.tile(batch.tile_sessions.cpu().numpy(), len(batch.turns))

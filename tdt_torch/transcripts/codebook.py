@@ -46,7 +46,7 @@ def read_codebook(source: str) -> Codebook:
             log.info(
                 "%s: Other is always a topic, for talk on no theme, so it needs no row.", place
             )
-        elif key:
+        elif key.strip("`-:"):  # Text from a chat has fences and rules such as `---`.
             require(not is_reserved(name), f"{place}: the outputs keep this name. Choose another.")
             # A theme may take several rows, as where each holds one example.
             name = spellings.setdefault(key, name)

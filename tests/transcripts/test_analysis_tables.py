@@ -6,6 +6,7 @@ import pytest
 from saved_studies import labels_of, save, save_workbook
 
 from tdt_torch.errors import InputError
+from tdt_torch.transcripts.codebook import read_codebook
 from tdt_torch.transcripts.options import DataOptions
 from tdt_torch.transcripts.read import read_transcripts
 from tdt_torch.transcripts.sheets import read_sheet
@@ -72,3 +73,9 @@ def test_turns_with_a_code_and_labels_by_name_are_still_input(tmp_path):
     save(tmp_path, "a.csv", "session,turn,role,text,code\na,1,T,Hello.,ask\n")
     save(tmp_path, "topics.csv", "name,topic\na,Sleep\n")
     assert labels_of(read_transcripts(tmp_path)) == {"a": ("Sleep",)}
+
+
+def test_a_codebook_pasted_from_a_chat_has_no_fence_or_rule_for_a_theme(tmp_path):
+    text = "```\n| label | description |\n|---|---|\n| Sleep | nights |\n```\n"
+    (tmp_path / "book.csv").write_text(text)
+    assert read_codebook(str(tmp_path / "book.csv")).descriptions == {"Sleep": "nights"}
