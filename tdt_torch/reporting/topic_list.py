@@ -1,5 +1,6 @@
 """The tracked topics as the figures and the report present them."""
 
+import re
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Self
@@ -10,6 +11,7 @@ from tdt_torch.pipeline.results import Results
 from tdt_torch.tracking.tracks import MEANINGLESS, OTHER
 
 WORDS_IN_A_NAME = 2
+NUMBERED = re.compile(r"Topic \d+")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class TopicList:
             name: list(dict.fromkeys(word for row in zip_longest(*own) for word in row if word))
             for name, own in lists.items()
         }
-        unnamed = set() if model.labels else set(model.latent_names)
+        words[OTHER] = results.other_words
+        unnamed = set() if model.labels else set(filter(NUMBERED.fullmatch, names))
         shown = {
             name: f"{name} ({', '.join(words[name][:WORDS_IN_A_NAME])})"
             if name in unnamed and words[name]
@@ -53,6 +56,10 @@ class TopicList:
             words=words,
             shown=shown,
         )
+
+    def with_words(self, sentence: str) -> str:
+        """The sentence with each quoted topic as it is shown."""
+        return re.sub(r"(?<=“)[^“”]*(?=”)", lambda name: self.shown.get(name[0], name[0]), sentence)
 
     def link(
         self, show: str, source: str | None = None, target: str | None = None, **narrowed: Any

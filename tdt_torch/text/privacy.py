@@ -46,7 +46,7 @@ def session_titles(transcripts: Transcripts) -> list[str]:
     """Each session's number, with its id where that is a plain code and no file's name."""
     sessions = zip(transcripts.sessions["session"], transcripts.sessions["from_file"], strict=True)
     return [
-        f"Session {number} ({name})"
+        f"Session {number} ({'id ' * name.isdigit()}{name})"
         if PLAIN_CODE.fullmatch(name) and not from_file and name != str(number)
         else f"Session {number}"
         for number, (name, from_file) in enumerate(sessions, 1)

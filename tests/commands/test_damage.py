@@ -41,7 +41,7 @@ DAMAGES = [
 def _small_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # No command reads a picture or the report back, and they would be most of these tests' time.
-    monkeypatch.setattr(write, "draw", lambda results: {})
+    monkeypatch.setattr(write, "draw", lambda *arguments: [])
     monkeypatch.setattr(write, "render_report", lambda *arguments: "")
     simulate(0, sessions=6, turns=12).to_csv("talk.csv", index=False)
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import tdt_torch as tdt
 from tdt_torch.reporting.findings import SWITCHES, findings, ranked_findings
 from tdt_torch.reporting.report import table
+from tdt_torch.reporting.topic_list import TopicList
 from tdt_torch.reporting.wording import percents, rate_with_interval
 from tests.conftest import metrics
 from tests.simulation import simulate
@@ -103,3 +104,35 @@ def test_an_empty_result_says_what_was_seen_and_what_to_try(tmp_path):
         "compare_by=COLUMN",
     ):
         assert words in first
+
+
+def test_a_codebooks_report_has_its_descriptions_notices_and_other(tmp_path):
+    themes = {
+        "Sleep": "Lying awake at night, tired.",
+        "Insomnia": "Lying awake at night, tired.",
+        "Drinking": "Beer, wine and <b>hangovers</b>.",
+    }
+    pd.Series(themes).rename_axis("label").to_csv(tmp_path / "themes.csv", header=["description"])
+    transcripts = tdt.read_transcripts()
+    model = tdt.train(
+        transcripts, replace(tdt.load_settings(), codebook=str(tmp_path / "themes.csv"))
+    )
+    results = tdt.analyse(model, transcripts)
+    tdt.write_results(results, tmp_path / "run")
+    topics = words_of(tmp_path / "run", "topics")
+    assert results.notices
+    assert results.other_words
+    for words in (*results.notices, themes["Drinking"], ", ".join(results.other_words[:10])):
+        assert words in topics
+    assert "the 3 themes of our codebook" in words_of(tmp_path / "run", "methods")
+
+
+def test_a_discovered_topic_is_shown_with_its_words_until_it_is_named(tmp_path):
+    transcripts = tdt.read_transcripts()
+    model = tdt.train(transcripts, tdt.load_settings("model=lda"))
+    (tmp_path / "names.csv").write_text("topic,name\nTopic 1,Home\n")
+    named = replace(model.settings, topic_names=str(tmp_path / "names.csv"))
+    results = tdt.analyse(model, transcripts, named, resample=False)
+    first, second = results.topics.query("topic == 'Topic 2'")["word"][:2]
+    sentence = TopicList.of(results).with_words("From “Home” to “Topic 2”.")
+    assert sentence == f"From “Home” to “Topic 2 ({first}, {second})”."

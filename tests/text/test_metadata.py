@@ -127,4 +127,4 @@ def test_the_report_shows_only_ids_that_are_too_short_to_identify_anyone():
     private = ["Mrs Kowalski", "Nguyen_3", "02.03.1984", "840302", "1984", "555-0104", "M4482913"]
     titles = session_titles(study([*private, "s01", "Session 12", "007"]))
     assert titles[:7] == [f"Session {number}" for number in range(1, 8)]
-    assert titles[7:] == ["Session 8 (s01)", "Session 9 (Session 12)", "Session 10 (007)"]
+    assert titles[7:] == ["Session 8 (s01)", "Session 9 (Session 12)", "Session 10 (id 007)"]

@@ -1,6 +1,5 @@
 """The report's first screen: the main topics, what was seen, the findings and what to try."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -40,10 +39,7 @@ def overview(results: Results, statistics: Statistics, topics: TopicList) -> dic
         else:
             group = names.index(row["group"]) if question == GROUPS else None
             link = topics.measure_link(row, group=group)
-        # A discovered topic's number means nothing to a reader without its words.
-        sentence = re.sub(
-            r"(?<=“)[^“”]*(?=”)", lambda name: topics.shown.get(name[0], name[0]), finding.sentence
-        )
+        sentence = topics.with_words(finding.sentence)
         has_turns = row.get("count") != 0
         return {"sentence": sentence, "link": link * has_turns, "star": row["verdict"] == STARRED}
 
@@ -56,7 +52,7 @@ def overview(results: Results, statistics: Statistics, topics: TopicList) -> dic
             question: [linked(question, one) for one in found[question]] for question in found
         },
         "first_findings": MOST_OF_A_KIND,
-        "null_results": null_results(statistics, compare_by),
+        "null_results": list(map(topics.with_words, null_results(statistics, compare_by))),
         "main_topics": ranked_shares(statistics)
         .dropna(subset="estimate")[:MAIN_TOPICS]
         .to_dict("records"),

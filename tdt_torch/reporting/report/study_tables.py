@@ -123,7 +123,7 @@ def effect_table(
         return Cell(name_measure(row, topics.shown.__getitem__), note=describe_level(row).lower())
 
     def sentence(row: Row) -> str:
-        return describe_effect(row | {"topic": topics.shown.get(row["topic"])}, design)
+        return topics.with_words(describe_effect(row, design))
 
     def slope(row: Row) -> Cell:
         estimate, low, high = (points(row[end], "") for end in ("estimate", "low", "high"))

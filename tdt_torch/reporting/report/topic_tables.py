@@ -33,6 +33,9 @@ def topic_table(results: Results, statistics: Statistics, topics: TopicList) -> 
     data = data.iloc[np.argsort(-order.to_numpy(), kind="stable")]
     examples = _examples(results) if results.output.text else {}
 
+    notes = {name: f"Described as: {text}" for name, text in results.descriptions.items() if text}
+    notes[OTHER] = "Talk that fits none of its session's topics."
+
     def name(row: Row) -> Cell:
         return Cell(
             row["topic"], link=topics.link("topic", target=row["topic"]) * (row["turns"] > 0)
@@ -45,7 +48,7 @@ def topic_table(results: Results, statistics: Statistics, topics: TopicList) -> 
     def words(row: Row) -> Cell:
         if row["topic"] == MEANINGLESS:
             return Cell("These turns are set aside, and no share or test counts them.")
-        note = "Talk that fits none of the session's topics." * (row["topic"] == OTHER)
+        note = notes.get(row["topic"], "")
         return Cell(row["words"], note=note, quotes=examples.get(topics.position[row["topic"]], ()))
 
     columns = [
@@ -59,6 +62,7 @@ def topic_table(results: Results, statistics: Statistics, topics: TopicList) -> 
         columns.insert(0, number_column("No.", "number"))
     corrected = " The shares are corrected by the coded excerpts." * (results.agreement is not None)
     note = f"Brackets hold {confidence(results)} intervals.{corrected}"
+    note += " The quotations are among the clearest turns, and are not typical." * bool(examples)
     return Table.of("topics", "The topics", note, columns, data)
 
 
@@ -74,7 +78,9 @@ def coherence_table(results: Results) -> Table:
         missing_words=[", ".join(missing) for missing in scores.missing],
     )
     data.insert(0, "topic", model.names)
-    data = data.sort_values(["tracked", measures[-1]], ascending=False, kind="stable")
+    data = data[data["words"] != ""].sort_values(
+        ["tracked", measures[-1]], ascending=False, kind="stable"
+    )
 
     def with_missing(row: Row) -> Cell:
         missing = row["missing_words"]
@@ -97,7 +103,7 @@ def coherence_table(results: Results) -> Table:
 
 
 def _examples(results: Results) -> dict[int, list[tuple[str, str]]]:
-    """For each topic's position, sure turns with many of its words, and their addresses."""
+    """For each topic's position, sure turns from different sessions, and their addresses."""
     tracks, turns = results.tracks, results.transcripts.turns
     owners = np.append(results.model_topics.tracked_of_topic, -1)
     leading, share = largest_in_rows(results.proportions)
@@ -106,8 +112,8 @@ def _examples(results: Results) -> dict[int, list[tuple[str, str]]]:
     merit = length * np.where(tracks.off_label, share, fit)
     best = np.flatnonzero(tracks.contentful)
     best = best[np.argsort(-merit[best], kind="stable")]
-    topic = pd.Series(tracks.topic[best], best)
-    chosen = topic.groupby(topic).head(EXAMPLES)
+    ranked = pd.DataFrame({"topic": tracks.topic[best], "session": turns["session"].iloc[best]})
+    chosen = ranked.drop_duplicates().groupby("topic").head(EXAMPLES)["topic"]
     rows = turns.iloc[chosen.index][["session", "turn", "text"]].to_numpy()
     examples: dict[int, list[tuple[str, str]]] = {}
     for own, (session, turn, text) in zip(chosen, rows, strict=True):

@@ -265,6 +265,7 @@ class Explorer {
         html("header", {}, html("i", {}, String(turn - first + 1)), html("b", { class: role }, speaker), html("span", {}, named(topic), sureness)),
         speech.length > 0 && html("p", { dir: "auto" }, speech[turn - first])));
     }
+    if (!speech.length) items.unshift(html("li", { class: "unspoken" }, byId("no-text").dataset.short));
     if (from > first) items.unshift(further("Earlier turns", () => this.goTo(from - 1)));
     if (to < end) items.push(further("Later turns", () => this.goTo(to)));
     byId("transcript").replaceChildren(...items);
