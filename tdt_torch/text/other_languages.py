@@ -76,6 +76,7 @@ def build_language(code: str) -> Language:
         is_ordinary=is_ordinary,
         never_names=lists["never_names"],
         capitals_mark_names=not capitalises_nouns and code not in UNSPACED,
+        greetings=lists["greetings"],
         titles=lists["titles"],
         honorifics=lists["honorifics"],
         articles=lists["articles"],
