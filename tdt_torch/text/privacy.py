@@ -24,17 +24,21 @@ def without_people(
     People and repeated record numbers become `therapist 1` and so on, so that they still group
     sessions. Free text and personal details go. A column that `not_names` lists stays as it is.
     """
-    metadata, changed = transcripts.metadata.copy(), defaultdict(list)
+    # The table is built once at the end, since each change to a wide one costs all its columns.
+    columns, changed = dict(transcripts.metadata.items()), defaultdict(list)
     for name, content in contents(transcripts, language_of(language), not_names).items():
-        people = metadata[name].map(fold).where(metadata[name] != "")
+        if content is Content.HARMLESS:
+            continue
+        people = columns[name].map(fold).where(columns[name] != "")
         groups_sessions = people.dropna().duplicated().any()
         if content is Content.PEOPLE or (content is Content.RECORDS and groups_sessions):
             numbers = pd.factorize(people)[0] + 1
-            metadata[name] = [f"{name} {number}" if number else "" for number in numbers]
+            columns[name] = [f"{name} {number}" if number else "" for number in numbers]
             changed[f"{content.value}, by numbering the column"].append(name)
-        elif content is not Content.HARMLESS:
-            del metadata[name]
+        else:
+            del columns[name]
             changed[f"{content.value}, by dropping the column"].append(name)
+    metadata = pd.DataFrame(columns, transcripts.metadata.index)
     notes = {
         f"{what}{'s' * (len(names) > 1)} {', '.join(names)}": len(names)
         for what, names in changed.items()
