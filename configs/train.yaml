@@ -20,7 +20,7 @@ hydra:
     dir: sweeps/${now:%Y-%m-%d_%H-%M-%S_%f}
   callbacks:
     sweep:
-      _target_: tdt_torch.commands.cli.MultirunWatcher
+      _target_: tdt_torch.commands.launch.MultirunWatcher
   help:
     template: |
       Topic detection and tracking in therapy conversations.

@@ -24,38 +24,43 @@ log = logging.getLogger(__name__)
 
 NAME = "tdt_torch-cache"
 OWN_FILES = ("/*.corpus", "/*/*.safetensors", "/**/.*.partial/draft")
-KEPT_SECONDS = 7 * 24 * 3600  # since the last use; the files are as sensitive as the transcripts
+# The files are as sensitive as the transcripts, so they are deleted this long after their last use.
+KEPT_SECONDS = 7 * 24 * 3600
+# Another version of one of these could make another corpus of the same files.
 LIBRARIES = (
     "faker icu4py nltk numpy pandas py3langid scipy simplemma stopwordsiso textblob torch"
 ).split()
 
 
 def cache_folder(chosen: str | None) -> Path:
-    """A folder for this code, so that no other release's corpus or checkpoint is ever used."""
+    """Return the cache's folder, under `chosen` or in the usual place, and clear out old files.
+
+    Each version of the code has a folder of its own, so that it never uses what another one made.
+    """
     home = Path(chosen or os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / NAME
     folder = home / _code_digest()[:16]
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        home.chmod(0o700)  # fails on someone else's folder
+        home.chmod(0o700)  # This fails on someone else's folder, which would not be safe to use.
         folder.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise InputError(
             f"{home}: cannot hold the cache ({error.strerror}). Name a folder with cache=FOLDER."
         ) from None
     for file in (file for pattern in OWN_FILES for file in home.glob("[0-9a-f]" * 16 + pattern)):
-        with suppress(OSError):  # another job may be clearing up too
+        with suppress(OSError):  # Another job may be clearing up too.
             if time.time() - file.stat().st_mtime > KEPT_SECONDS:
                 file.unlink()
     return folder
 
 
 def input_digest(settings: Settings) -> str:
-    """Changes with the name or the content of any input file, and with how they are read."""
+    """A digest of the input files' names and content, and of the settings that they are read by."""
     digest = hashlib.sha256(repr((settings.data, settings.labels, settings.text)).encode())
     codebook = settings.codebook and str(codebook_file(settings.codebook))
     tables = filter(None, (settings.labels.merge, settings.topic_names, settings.coded, codebook))
     for path in [*input_files(settings.data), *map(Path, tables)]:
-        if path.is_file():  # else the reader will say what is wrong
+        if path.is_file():  # If it is not, the reader will say what is wrong.
             with path.open("rb") as file:
                 digest.update(os.fsencode(path) + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

@@ -22,6 +22,7 @@ _PACKAGE = Path(__file__).parents[1]
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 _VARIED_PATHS = (*PATH_KEYS, "run")
 _FOLDER_KEYS = ("cache", "hydra.run.dir", "hydra.sweep.dir")
+# An evaluation cannot change these settings.
 FIXED_BY_TRAINING = (
     "labels",
     "text",
@@ -32,6 +33,7 @@ FIXED_BY_TRAINING = (
     "tracking.rounds",
     "tracking.other",
 )
+# These describe one set of transcripts, so they return to their defaults for another.
 TIED_TO_DATA = (
     "data",
     "compare_by",
@@ -53,9 +55,9 @@ OBJECTIVES = re.compile(
 class Config(Settings):
     """The settings, and what only the commands need."""
 
-    run: str | None = None  # the run to evaluate
-    objective: str = "heldout/perplexity"  # the metric that ranks a multirun's jobs
-    cache: str | None = None  # for preprocessed corpora and checkpoints; unset, ~/.cache
+    run: str | None = None  # `evaluate` takes its model from this run.
+    objective: str = "heldout/perplexity"  # This metric ranks a multirun's jobs.
+    cache: str | None = None  # Corpora and checkpoints are kept here, or else in ~/.cache.
     checkpoint_seconds: float = 60
     progress: bool = True
 
@@ -70,6 +72,7 @@ class Config(Settings):
 
     @property
     def settings(self) -> Settings:
+        """The part of the config that decides the results."""
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
 
@@ -91,10 +94,13 @@ ConfigStore.instance().store("schema", _schema())
 
 
 def checked(composed: DictConfig) -> Config:
-    """Merging onto a fresh schema also catches `+model.alpah=1`, which Hydra lets through."""
+    """Turn what Hydra composed into a checked `Config`, with its paths made absolute.
+
+    Merging onto a fresh schema also catches `+model.alpah=1`, which Hydra lets through.
+    """
     require("experiment" not in composed, "Start an experiment file with `# @package _global_`.")
     merged = OmegaConf.merge(_schema(), OmegaConf.to_container(composed))
-    for key in PATH_KEYS:  # so that a later evaluation finds them from any folder
+    for key in PATH_KEYS:  # A later evaluation must find these files from any folder.
         if (path := OmegaConf.select(merged, key)) and not is_name(key, path):
             OmegaConf.update(merged, key, _literal(str(Path(path).expanduser().absolute())))
     config = OmegaConf.to_object(merged)
@@ -103,7 +109,10 @@ def checked(composed: DictConfig) -> Config:
 
 
 def for_evaluation(config: Config, trained: Settings, overridden: Iterable[str]) -> Config:
-    """The model's settings, with those that the command names in their place."""
+    """Return the `trained` settings, with `config`'s values for the `overridden` keys.
+
+    Refuses a key that training fixed.
+    """
     keys = list(overridden)
     for key in keys:
         require(
@@ -111,7 +120,7 @@ def for_evaluation(config: Config, trained: Settings, overridden: Iterable[str])
             f"{key} was fixed when the model was trained. Train again to change it"
             + (", or merge topics with topic_names=TABLE." if key == "labels.merge" else "."),
         )
-    # These never carry over: text is asked for each time, and the machine may be another.
+    # These never carry over, since speech must be asked for each time and the machine may differ.
     keys += ["output.text", "device", *(vars(config).keys() - vars(trained).keys())]
     if "data.path" in keys:
         keys += TIED_TO_DATA
@@ -132,18 +141,22 @@ def load_settings(*overrides: str) -> Settings:
 
 
 def load_config(*overrides: str) -> Config:
+    """The checked config that these `key=value` overrides give."""
     with config_errors(), initialize_config_dir(str(CONFIGS), version_base="1.3"):
         return checked(compose("train", [quote_paths(override) for override in overrides]))
 
 
 def path_override(key: str, path: str) -> str:
-    """An override that carries any path, brackets, commas and accents included."""
+    """The override that sets `key` to `path`, quoted so that Hydra takes any character as it is."""
     escaped = re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + m[2].replace("'", r"\'"), _literal(path))
     return f"{key}='{escaped}'"
 
 
 def quote_paths(override: str, multirun: bool = False) -> str:
-    """Quote a path that the shell has unquoted. In a multirun, commas may separate paths."""
+    """The override with its value quoted if that is a path, since the shell removes quotes.
+
+    In a multirun, commas separate several paths unless a file of the whole name exists.
+    """
     key, _, value = override.partition("=")
     if key not in (*_VARIED_PATHS, *_FOLDER_KEYS) or value in ("", "null") or value[0] in "'\"":
         return override
@@ -156,6 +169,7 @@ def quote_paths(override: str, multirun: bool = False) -> str:
 
 @contextmanager
 def config_errors() -> Iterator[None]:
+    """Within this, an error from Hydra, OmegaConf or YAML becomes an `InputError` of one line."""
     try:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:

@@ -35,7 +35,8 @@ from tdt_torch.transcripts.check import summary
 
 log = logging.getLogger(__name__)
 
-MULTIRUN_HOLDOUT = 0.2  # where a multirun's objective needs held-out sessions and none are set
+# A multirun holds out this share of the sessions if its objective needs some and none are set.
+MULTIRUN_HOLDOUT = 0.2
 COMPARED_TABLES = ("topics.csv", "transitions.csv")  # A multirun compares these between seeds.
 
 
@@ -45,9 +46,9 @@ class Job:
 
     config: Config
     folder: Path
-    model: Model | None = None  # to evaluate; without one, the job trains
-    any_data: bool = False  # whether the transcripts may be other than the model's own
-    held_out: dict[str, float] = field(default_factory=dict)  # scores that are known already
+    model: Model | None = None  # The job evaluates this model, or trains if there is none.
+    any_data: bool = False  # If true, the transcripts need not be the model's own.
+    held_out: dict[str, float] = field(default_factory=dict)  # An earlier job found these scores.
     in_multirun: bool = False
 
     @property
@@ -90,7 +91,10 @@ def run_job(
 
 
 def draw_sheet(config: Config, path: Path, overridden: Collection[str]) -> None:
-    """Write a coding sheet for the transcripts of `config.run`, or for those at `data.path`."""
+    """Write a coding sheet to `path`, for the transcripts of `config.run` or those at `data.path`.
+
+    `overridden` has the keys that the command named, which replace the run's own settings.
+    """
     model = load_model(str(config.run))
     config = for_evaluation(config, model.settings, overridden)
     config = replace(config, output=replace(config.output, text=True))
@@ -107,7 +111,8 @@ def report_best(folder: Path, cache: str | None) -> None:
     """Give the multirun's job in `folder` the statistics and the report, in a folder beside it."""
     model, scores = load_model(folder), json.loads((folder / METRICS).read_text())
     held_out = {key: value for key, value in scores.items() if key.startswith("heldout/")}
-    device = "cpu" if model.settings.device == "cpu" else "auto"  # a login node may have no GPU
+    # This runs where the multirun was launched, and a cluster's login node may have no GPU.
+    device = "cpu" if model.settings.device == "cpu" else "auto"
     config = Config(**vars(replace(model.settings, holdout=HoldoutOptions(), device=device)))
     beside = folder.with_name(f"best_{folder.name}")
     _run(Job(replace(config, cache=cache), beside, model, held_out=held_out), choose_device(device))
@@ -126,7 +131,7 @@ def _run(job: Job, device: torch.device) -> dict[str, Any]:
     checkpoints = cache / job.identity[:32]
     watch = Watch(config.progress and is_first(), None, checkpoints, config.checkpoint_seconds)
     if not is_first():
-        trained = any_process(False)
+        trained = any_process(False)  # The first process answers this in `_write`.
         stages.help_to_fit(corpus, config.settings, watch, trained)
         return {}
     metrics = _write(job, corpus, watch, stopwatch)
@@ -140,6 +145,7 @@ def _corpus(job: Job, cache: Path, stopwatch: Stopwatch) -> Corpus:
     read = partial(stages.read, settings, model, job.config.progress and is_first(), stopwatch)
     if job.brief:
         with stopwatch("preprocess"):
+            # Beside the input, these settings decide which vectors the corpus holds.
             encoded = (
                 settings.encoder,
                 settings.tracking.method,

@@ -22,7 +22,7 @@ from tdt_torch.statistics.transitions import TRANSITION_COLUMNS
 
 log = logging.getLogger(__name__)
 
-COMPARED_WORDS = 10
+COMPARED_WORDS = 10  # Two seeds' topics are compared by this many of their top words.
 TEXT_COLUMNS = dict.fromkeys(("topic", "word", *TRANSITION_COLUMNS), str)
 
 
@@ -70,7 +70,10 @@ def finish_multirun(folder: Path) -> None:
 
 
 def _comparable(objective: str, varied: pd.DataFrame, metrics: pd.DataFrame) -> str | None:
-    """Perplexity favours the smaller vocabulary and is blind to the tracker. AUC is neither."""
+    """The metric that can rank jobs which differ in the `varied` settings, or None if none can.
+
+    Perplexity favours a smaller vocabulary and ignores the tracker, so AUC may take its place.
+    """
     keys = varied.filter(regex=r"^(text|tracking|experiment)\b").columns
     if objective != "heldout/perplexity" or keys.empty:
         return objective
@@ -79,7 +82,10 @@ def _comparable(objective: str, varied: pd.DataFrame, metrics: pd.DataFrame) -> 
 
 
 def topic_agreement(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, float]:
-    """The mean Jaccard overlap of top words in two topics.csv. Latent topics are best matched."""
+    """The mean Jaccard overlap of top words in two topics.csv, for label and for latent topics.
+
+    Each seed numbers its latent topics differently, so those are first paired as well as can be.
+    """
     agreement = {}
     for name, latent in (("label_topics", False), ("latent_topics", True)):
         a, b = (
@@ -96,7 +102,10 @@ def topic_agreement(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, floa
 
 
 def transition_agreement(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, float]:
-    """One less the total variation distance of two transitions.csv: all cells, and the changes."""
+    """One less the total variation distance between two transitions.csv, so that 1 is the same.
+
+    Returns it over all transitions, and over only those that change the topic.
+    """
     counts = pd.concat(
         [table.set_index(TRANSITION_COLUMNS)["count"] for table in (first, second)], axis=1
     ).fillna(0)
@@ -118,7 +127,8 @@ def _stability(jobs: list[Path], settings: pd.DataFrame, objective: pd.Series) -
         pairs = []
         for a, b in combinations(members, 2):
             pairs.append(topic_agreement(topics[a], topics[b]))
-            if "label_topics" in pairs[-1]:  # plain LDA numbers its topics anew for each seed
+            # Without labels, two seeds' transitions are between differently numbered topics.
+            if "label_topics" in pairs[-1]:
                 pairs[-1] |= transition_agreement(transitions[a], transitions[b])
         row = settings.loc[[members[0]]].to_dict("records")[0] if settings.size else {}
         row |= {

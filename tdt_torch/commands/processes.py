@@ -13,7 +13,8 @@ from tdt_torch.compute.devices import choose_device
 from tdt_torch.compute.shards import own_shard, sum_over_shards
 from tdt_torch.errors import require
 
-PATIENCE = timedelta(hours=12)  # the others wait while the first process tracks and scores
+# The other processes may wait this long, while the first one analyses and writes the run.
+PATIENCE = timedelta(hours=12)
 
 
 def is_first() -> bool:

@@ -39,14 +39,15 @@ def read(settings: Settings, model: Model | None, progress: bool, stopwatch: Sto
             corpus = prepare(transcripts, settings, progress=progress)
     if settings.output.text or settings.coded:
         return corpus
-    turns = corpus.transcripts.turns.drop(columns="text")  # it is large, and no longer needed
+    # The text takes much memory, and no later stage needs it.
+    turns = corpus.transcripts.turns.drop(columns="text")
     return replace(corpus, transcripts=replace(corpus.transcripts, turns=turns))
 
 
 def train_and_save(
     corpus: Corpus, settings: Settings, watch: Watch, stopwatch: Stopwatch, folder: Path
 ) -> Model:
-    """Train a model while TensorBoard shows the fit, and save it in the run's folder."""
+    """Train a model while TensorBoard shows the fit, save it in the folder, and return it."""
     starts = corpus.transcripts.starts
     release_freed_memory()
     with SummaryWriter(folder / "tensorboard") as writer:
@@ -79,7 +80,10 @@ def report(
     stopwatch: Stopwatch,
     folder: Path,
 ) -> dict[str, Any]:
-    """Analyse the corpus, write the results and log the findings. Returns the metrics."""
+    """Analyse the corpus, write the results to the folder and log the findings.
+
+    Returns the metrics, with the `held_out` ones added. A `brief` run has no statistics or report.
+    """
     results = analyse(model, corpus, settings, resample=not brief, stopwatch=stopwatch)
     results = replace(results, metrics=results.metrics | held_out)
     release_freed_memory()
@@ -96,7 +100,10 @@ def report(
 
 
 def help_to_fit(corpus: Corpus, settings: Settings, watch: Watch, trained: bool) -> None:
-    """In a process other than the first: join each PLDA fit that the stages above will make."""
+    """Take another process's part in each PLDA fit that the first makes in the stages above.
+
+    `trained` says that the first process has its model already, and fits only for held-out scores.
+    """
     if not trained:
         train(corpus, settings, watch=watch)
     for held in held_out_sessions(settings, corpus.transcripts):

@@ -35,11 +35,11 @@ class TokenBatch(NamedTuple):
 class _Occurrences(NamedTuple):
     """Tokens of the listed words, by list and then by position. Each list has its own copies."""
 
-    place: Tensor  # This is the position if each list had a copy of the batch, end to end.
-    slot: Tensor  # This is the word's position in its list.
+    place: Tensor  # The token would stand here if each list had a copy of the batch, end to end.
+    slot: Tensor  # Its word has this position in the list.
     row: Tensor  # The word's pairs begin here among the flat counts.
-    before: Tensor  # The document has this many tokens before it,
-    after: Tensor  # and this many after it.
+    before: Tensor  # Its document has this many tokens before it.
+    after: Tensor  # Its document has this many tokens after it.
     since: Tensor  # The same word, or else the document's start, came this many tokens ago.
 
 
