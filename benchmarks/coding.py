@@ -1,7 +1,8 @@
-"""Do the corrected intervals hold? python -m benchmarks.coding [DRAWS]
+"""Do the corrected intervals hold? python -m benchmarks.coding [DRAWS [CODEBOOK]]
 
 Sheets of 600 turns are drawn from AnnoMI's model-labelled themes, and filled in with those themes.
-The truth is the value that the themes give over all turns.
+The truth is the value that the themes give over all turns. With a CODEBOOK of the themes, the
+tracker gets that in place of the sessions' labels.
 """
 
 import sys
@@ -70,8 +71,10 @@ def trials(transcripts, trackers, seeds, num_turns=600, groups=None):
 
 
 if __name__ == "__main__":
-    transcripts = tdt.read_transcripts(annomi_themes())
-    results = tdt.analyse(tdt.train(transcripts), transcripts, resample=False)
+    codebook, talk = sys.argv[2] if sys.argv[2:] else None, annomi_themes()
+    transcripts = tdt.read_transcripts(talk.drop(columns="labels") if codebook else talk)
+    model = tdt.train(transcripts, tdt.Settings(codebook=codebook))
+    results = tdt.analyse(model, transcripts, resample=False)
     trackers = spoilt(results.tracks)
     # A tracker that says the same of every turn adds nothing to the coded turns.
     trackers["coded turns alone"] = replace(results.tracks, draws=0 * results.tracks.label[None])

@@ -1,11 +1,13 @@
-"""Are the effects true? python -m benchmarks.effects [STUDIES]
+"""Are the effects true? python -m benchmarks.effects [STUDIES [SIGNAL]]
 
 Each simulated study has 10 therapists, 40 clients and 6 sessions each, and goes through the whole
 pipeline. Tracking is the slow part, so one tracked study serves every analysis. For the null one,
 the visits are shuffled within each client and the score is unrelated to the talk. For the others,
 a client's score follows one true measure at a correlation of .35.
 
-The truth that an interval must cover is the mean slope that the true topics give over all studies.
+The truth that a slope's interval must cover is the mean slope that the true topics give over all
+studies. Groups are drawn from the early or the late visits, where the trend makes the rates differ.
+SIGNAL is the share of the words that tell the topic.
 """
 
 import sys
@@ -16,6 +18,7 @@ import pandas as pd
 
 import tdt_torch as tdt
 from benchmarks.common import row
+from benchmarks.findings import QUICK
 from tdt_torch.statistics.design import study_design
 from tdt_torch.statistics.effects import relate
 from tdt_torch.statistics.moves import find_moves
@@ -23,7 +26,7 @@ from tdt_torch.statistics.patterns import find_patterns
 from tdt_torch.statistics.rates import Rates
 from tdt_torch.statistics.session_measures import session_measures
 from tdt_torch.statistics.verdicts import Rules
-from tests.simulation import simulate_study
+from tests.simulation import STUDY_SWITCH, simulate_study, true_rates
 
 TREND, CORRELATION = 0.02, 0.35
 PLANTED = {  # the columns of session_measures.csv, and their rows in effects.csv
@@ -31,9 +34,7 @@ PLANTED = {  # the columns of session_measures.csv, and their rows in effects.cs
     "patient_lead_rate": "measure == 'lead'",
     "share_T0": "topic == 'T0'",
 }
-SETTINGS = tdt.load_settings(
-    "statistics.unit=[therapist,client]", "coherence.measures=[c_umass]", "device=cpu"
-)
+SETTINGS = tdt.load_settings("statistics.unit=[therapist,client]", *QUICK)
 
 
 def tracked(seed, **study):
@@ -58,21 +59,22 @@ def without_effects(transcripts, tracks, seed):
     }
 
 
-def with_effects(transcripts, tracks, seed):
+def rates_of(transcripts, tracks):
+    moves = find_moves(transcripts, tracks.contentful)
+    return Rates.of(moves, tracks, transcripts.turns["session"].to_numpy())
+
+
+def with_effects(transcripts, tracks, rates, seed):
     """The row of effects.csv for each planted effect, beside what the true topics give."""
     metadata, random = transcripts.metadata, np.random.default_rng(seed)
     gold = pd.Index(tracks.labels).get_indexer(transcripts.turns["gold"])
-    moves, sessions = find_moves(transcripts, tracks.contentful), transcripts.turns["session"]
-    rates, true_rates = (
-        Rates.of(moves, topics, sessions.to_numpy())
-        for topics in (tracks, replace(tracks, label=gold, off_label=gold < 0, draws=None))
-    )
-    rows, true_measures = {}, session_measures([true_rates])
+    by_gold = rates_of(transcripts, replace(tracks, label=gold, off_label=gold < 0, draws=None))
+    rows, true_measures = {}, session_measures([by_gold])
     for column, chosen in PLANTED.items():
         study = design(metadata, score=score_following(true_measures[column], metadata, random))
         found, truth = (
             relate(one, study, Rules.of(study, [])).table.query(f"level == 'within' and {chosen}")
-            for one in (rates, true_rates)
+            for one in (rates, by_gold)
         )
         found = found.assign(true_slope=truth["estimate"].array, ceiling=truth["finding"].array)
         rows[f"a score and {column}"] = found.iloc[0]
@@ -92,6 +94,33 @@ def score_following(measure, metadata, random):
     return level + CORRELATION * within / spread + noise
 
 
+def in_groups(metadata, rates, seed):
+    """The rates of groups of 10 and of 100 sessions, as in groups.csv, beside the true ones."""
+    visit, random = metadata["visit"].to_numpy(int), np.random.default_rng(seed)
+    units, tables = design(metadata).independent.units, []
+    for size, visits in ((10, [1]), (10, [6]), (100, [1, 2, 3]), (100, [4, 5, 6])):
+        chosen = random.choice(np.flatnonzero(np.isin(visit, visits)), size, replace=False)
+        members = np.isin(np.arange(len(visit)), chosen)
+        change = TREND * (visit[members].mean() - visit.mean())
+        truth = true_rates((STUDY_SWITCH + change, STUDY_SWITCH - change))
+        table = pd.concat(rates.estimates(members, units, 0.05)[:-1]).loc[0]
+        truths = [truth[key] for key in zip(table["measure"], table["role"], strict=True)]
+        tables.append(table.assign(sessions=size, truth=truths))
+    return pd.concat(tables)
+
+
+def trial(seed, **study):
+    """One study's results with no effect, with planted ones, and for groups."""
+    results = tracked(seed, **study)
+    transcripts, tracks = results.transcripts, results.tracks
+    rates, accuracy = rates_of(transcripts, tracks), results.metrics["gold/accuracy"]
+    return (
+        {"turn accuracy": accuracy} | without_effects(transcripts, tracks, seed),
+        with_effects(transcripts, tracks, rates, seed),
+        in_groups(transcripts.metadata, rates, seed),
+    )
+
+
 def summary(planted):
     """For each planted effect, the share of the studies that find it and that cover it."""
     truth, up = planted.groupby(level=0)["true_slope"].transform("mean"), planted["estimate"] > 0
@@ -106,16 +135,22 @@ def summary(planted):
     return pd.DataFrame(columns).groupby(level=0, sort=False).mean()
 
 
-if __name__ == "__main__":
-    nulls, planted = [], []
-    for seed in range(int(sys.argv[1]) if sys.argv[1:] else 200):
-        results = tracked(seed)
-        accuracy = {"turn accuracy": results.metrics["gold/accuracy"]}
-        nulls.append(accuracy | without_effects(results.transcripts, results.tracks, seed))
-        planted.append(with_effects(results.transcripts, results.tracks, seed))
+def print_tables(trials):
+    nulls, planted, groups = zip(*trials, strict=True)
     for name, mean in pd.DataFrame(nulls).mean().items():
         row(name, f"{mean:.3f}")
     table = summary(pd.concat(planted))
     row("planted", *table.columns)
     for name, figures in table.iterrows():
         row(name, *(f"{figure:.3f}" for figure in figures))
+    row("sessions", "measure", "given", "covered", "width")
+    for key, rows in pd.concat(groups).groupby(["sessions", "measure"]):
+        given = rows.dropna(subset="low")
+        covered, width = given.eval("low <= truth <= high"), given.eval("high - low")
+        row(*key, *(f"{one.mean():.3f}" for one in (rows["low"].notna(), covered, width)))
+
+
+if __name__ == "__main__":
+    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 200)
+    signal = float(sys.argv[2]) if sys.argv[2:] else 0.25
+    print_tables([trial(seed, signal=signal) for seed in seeds])

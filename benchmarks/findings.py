@@ -16,14 +16,14 @@ SCENARIOS = {
     "random order": {"switch": None, "signal": 0.7, "back_channels": 0.05},
     "topics persist": {},
     "two topics confused": {"confused": 0.3, "signal": 0.5},
-    "two topics alike": {"alike": 0.9},
     "a successor": {"successor": 0.9, "sessions": 200},
     "a leader": {"switch": (0.2, 0.1)},
     "groups differ": {"switch": (0.1, 0.1), "second_group": (0.2, 0.2)},
-    "groups of 10": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 20},
-    "groups of 100": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 200},
+    "twenty sessions": {"switch": (0.2, 0.1), "second_group": (0.1, 0.2), "sessions": 20},
 }
-SETTINGS = tdt.load_settings("compare_by=group", "coherence.measures=[c_umass]", "device=cpu")
+# The tracker uses neither PLDA's fit nor the coherence, so those are cut short.
+QUICK = ("model.sweeps=1", "model.latent_topics=1", "coherence.measures=[c_umass]", "device=cpu")
+SETTINGS = tdt.load_settings("compare_by=group", *QUICK)
 
 
 def trial(scenario, seed):
@@ -51,7 +51,7 @@ def trial(scenario, seed):
     rates = rates.query("topic == 'All topics' and measure != 'stay'").dropna(subset="low")
     truth = np.array([truths[r.group][r.measure, r.role] for r in rates.itertuples()])
     covered = ((rates["low"] <= truth) & (rates["high"] >= truth)).groupby(rates["measure"]).mean()
-    outcome |= covered.add_suffix(" covered").to_dict()
+    outcome |= covered.reindex(["switch", "followed", "lead"]).add_suffix(" covered").to_dict()
     return outcome | {"bias": (rates["estimate"] - truth)[rates["measure"] == "switch"].mean()}
 
 

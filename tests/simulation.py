@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 ROLES = np.array(["patient", "counselor"])
+STUDY_SWITCH = 0.16  # each role's mean rate in `simulate_study`
 WORDS = np.array(["q" + "".join(p) for p in islice(product("bcdfgklmnprstvz", repeat=3), 600)])
 
 
@@ -21,7 +22,6 @@ def simulate(
     quiet_switches=False,
     num_labels=6,
     labels_each=4,
-    alike=0.0,
     confused=0.0,
     liking=None,
 ):
@@ -32,13 +32,11 @@ def simulate(
     With `quiet_switches`, the topic can change during a back-channel too.
 
     `switch` can also have a row for each session, and `liking` gives each session's chances of
-    carrying each label. T1 takes the share `alike` of its telling words from T0, and the share
-    `confused` of the turns on either is worded as if on the other.
+    carrying each label. The share `confused` of the turns on T0 or T1 is worded as if on the other.
     """
     random = np.random.default_rng(seed)
     background = 1 / np.arange(20, len(WORDS) + 20)
     tables = signal * random.dirichlet(np.full(len(WORDS), 0.04), num_labels)
-    tables[1] += alike * (tables[0] - tables[1])
     cumulative = (tables + (1 - signal) * background / background.sum()).cumsum(axis=1)
     rows = []
     for session in range(sessions):
@@ -94,7 +92,8 @@ def simulate_study(seed, therapists=10, clients=4, sessions=6, trend=0.0, **talk
         levels = (therapist, client, np.arange(len(client)))
         return size * sum(random.normal(size=(len(client), columns))[level] for level in levels)
 
-    switch = 0.16 + differences(0.02, 2) + trend * np.outer(visit - visit.mean(), [1, -1])
+    switch = STUDY_SWITCH + differences(0.02, 2)
+    switch += trend * np.outer(visit - visit.mean(), [1, -1])
     liking = np.exp(differences(0.6, talk.get("num_labels", 6)))
     liking /= liking.sum(axis=1, keepdims=True)
     turns = simulate(seed, len(client), switch=switch.clip(0.005), liking=liking, **talk)

@@ -35,9 +35,7 @@ class Marks(NamedTuple):
 
 def posterior_paths(tracks: Tracks) -> np.ndarray:
     """[num_paths, num_turns]: the tracker's draws or, where it has none, its likeliest topics."""
-    if tracks.draws is None:
-        return tracks.topic[None]
-    return tracks.draws
+    return tracks.topic[None] if tracks.draws is None else tracks.draws
 
 
 def mark(moves: Moves, paths: np.ndarray) -> Iterator[Marks]:

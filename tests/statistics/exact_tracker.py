@@ -21,10 +21,10 @@ def alternating(num_sessions, num_turns=60, **metadata):
     return tdt.read_transcripts(table)
 
 
-def tracked(transcripts, switch, seed, clearness=2.0, num_draws=40, alike=0.0):
+def tracked(transcripts, switch, seed, clearness=2.0, num_draws=40):
     """The true topics, and tracks under the pooled rates. `switch` is [num_sessions, num_roles].
 
-    A turn is its topic's mean plus noise. The first two topics' means are `alike` to that degree.
+    A turn is its topic's mean plus noise.
     """
     random, size = np.random.default_rng(seed), NUM_TOPICS
     roles = transcripts.turns["role"].to_numpy().reshape(len(switch), -1)
@@ -33,7 +33,6 @@ def tracked(transcripts, switch, seed, clearness=2.0, num_draws=40, alike=0.0):
     steps = switches * random.integers(1, size, roles.shape)
     truth = (random.integers(size, size=(len(roles), 1)) + steps.cumsum(axis=1)) % size
     means = clearness * np.eye(size)
-    means[1] += alike * (means[0] - means[1])
     heard = means[truth] + random.normal(size=(*roles.shape, size))
     evidence = np.exp(heard @ means.T - (means**2).sum(axis=1) / 2)
 

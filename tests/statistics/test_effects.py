@@ -142,9 +142,9 @@ def test_each_null_result_says_what_could_have_been_found():
 
 def test_a_simulated_study_through_the_whole_pipeline():
     """The quick form of benchmarks/effects.py."""
-    results = benchmark.tracked(0, signal=0.5)
-    assert not benchmark.without_effects(results.transcripts, results.tracks, 0)["any finding"]
-    planted = benchmark.with_effects(results.transcripts, results.tracks, 0)
+    null, planted, groups = benchmark.trial(0, signal=0.5)
+    assert not null["any finding"]
+    assert groups.eval("low <= truth <= high").mean() > 0.8
     assert (planted["low"] > 0).all()
     assert planted["true_slope"].between(planted["low"], planted["high"]).all()
 
