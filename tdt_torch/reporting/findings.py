@@ -135,8 +135,9 @@ def _unmeasured(statistics: Statistics) -> list[str]:
         return [
             f"{statistics.one_label:,} of the {len(statistics.sessions):,} sessions have one "
             "label. Such labels cannot show changes of topic, so nothing is claimed from them "
-            "about staying, switching or leading. To see changes of topic, leave the labels aside "
-            "and track common themes: tdt train PATH codebook=therapy"
+            "about staying, switching or leading. To see changes of topic, track common themes "
+            "with “tdt train PATH codebook=therapy”. If the labels are themes of that codebook, "
+            "take them out of the study first."
         ]
     moves = statistics.leading.query("topic == @ALL_TOPICS and measure == 'switch'")
     return [

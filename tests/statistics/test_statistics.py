@@ -213,8 +213,6 @@ def test_talk_with_no_pattern_rarely_gives_a_finding(scenario):
     outcomes = pd.DataFrame(trial(SCENARIOS[scenario], seed) for seed in range(15)).mean()
     assert 0.85 < outcomes["accuracy"] < 0.95
     assert outcomes["any finding"] <= 2 / 15
-    if scenario == "topics persist" and outcomes["switch covered"] < 0.85:
-        pytest.xfail("the tracker takes errors in its word tables for asides")
     assert outcomes["switch covered"] >= 0.85
 
 
