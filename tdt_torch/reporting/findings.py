@@ -73,7 +73,10 @@ def null_results(statistics: Statistics, compare_by: str | None) -> list[str]:
     if statistics.groups is not None and _is_null(statistics.groups, statistics):
         row = _foremost(sizes.ranked_groups(statistics.groups), statistics)
         if row is None:
-            sentences.append(f"The groups of {compare_by} are too small to be compared.")
+            lack = (
+                "have too few coded turns" if "corrected" in statistics.groups else "are too small"
+            )
+            sentences.append(f"The groups of {compare_by} {lack} to be compared.")
         elif row["detectable"] > 1:
             sentences.append(
                 f"The groups of {compare_by} do not clearly differ in {describe_measure(row)}, but "

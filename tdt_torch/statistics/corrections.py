@@ -82,6 +82,8 @@ def corrected(correction: Correction, members: np.ndarray, level: float) -> pd.D
         event = uncoded * lump(correction.coder[0, 1:]) / out_of
         estimate = estimate.clip(0, 1)
         ends = limits(estimate, variance, event, stdtrit(freedom, level / 2))
+    # What the coder never saw may not occur at all, however often the tracker finds it.
+    ends = np.where([count == 0, count == out_of], [[0], [1]], ends)
     usable = (out_of >= MIN_CHANCES) & ((whole > 0).sum(axis=1) >= MIN_UNITS)
     estimate, low, high = np.where(
         usable, [estimate, *(ends if uncoded else [estimate] * 2)], np.nan

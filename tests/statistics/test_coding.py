@@ -90,6 +90,18 @@ def test_corrected_intervals_cover_however_the_tracker_errs():
     assert widths["three turns late"] < 0.8 * widths["random topics"]
 
 
+def test_a_topic_that_only_the_tracker_finds_may_have_no_share():
+    transcripts, tracks = known(simulate(2, sessions=50, turns=70))
+    sessions = transcripts.turns["session"].to_numpy()
+    without = np.bincount(sessions, tracks.label == 0) == 0
+    mistaken = np.where(without[sessions] & (np.arange(len(sessions)) % 700 < 40), 0, tracks.label)
+    trackers = {"mistaken": replace(tracks, draws=mistaken[None])}
+    table = trials(transcripts, trackers, range(10), groups={"without": without})
+    absent = table.query("of == 'without' and measure == 'share' and truth == 0")
+    assert absent["corrected"].max() > 0
+    assert absent["covered"].all()
+
+
 def test_a_wholly_coded_corpus_gives_the_coders_own_counts(labelled, tmp_path):
     model, corpus = labelled
     settings = replace(model.settings, sample=replace(model.settings.sample, turns=10_000))
