@@ -1,21 +1,26 @@
-"""Speed on a CPU beside the peers: python -m benchmarks.speed [PART ...]
+"""Speed on a CPU: python -m benchmarks.speed [PART ...] [--against CHECKOUT]
 
-Parts: sweeps, convergence, process, inference, coherence, labels, scale, startup, hydra, commands,
-features. Times drift between runs, so only the ratios within one run count. Nothing is compiled.
+Each part prints rows of the tables in docs/speed.md. Times drift between runs, so both sides of a
+row are measured together and only their ratio counts. With no part, all but `scale` are run.
 """
 
+import argparse
 import itertools
 import json
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
 import tdt_torch as tdt
+from benchmarks import growth
 from benchmarks.accuracy import peer_tracks
 from benchmarks.common import CORES, Tomotopy, documents_of, public, row, run_python, timed
 from benchmarks.corpora import paper_scale, saved
@@ -23,49 +28,97 @@ from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.reference import read_reference
 from tdt_torch.pipeline.analysis import assign_topics
 from tdt_torch.pipeline.preparation import prepare_for
-from tdt_torch.plda.fit import fit
 from tdt_torch.tracking.dialogue import Dialogue
 
-CPU = torch.device("cpu")
+HERE = Path(__file__).absolute().parents[1]
 PAPER = tdt.load_settings("experiment=paper", "device=cpu")
 DEFAULTS = tdt.load_settings("device=cpu")
-RUNS = itertools.count()
+# torch, the three libraries inside it and tomotopy each choose their own instructions.
+AVX2_ONLY = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "TOMOTOPY_ISA": "avx2",
+}
 
 
-def prepared(path, settings=PAPER):
-    return tdt.prepare(tdt.read_transcripts(path), settings)
+@cache
+def prepared(path):
+    return tdt.prepare(tdt.read_transcripts(path), PAPER)
 
 
-def fit_seconds(corpus, **options):
-    return timed(lambda: fit(*documents_of(corpus), replace(PAPER.model, **options), 0, CPU))[0]
+def train_py(scratch, *arguments, checkout=HERE):
+    """The seconds, peak gigabytes and metrics of a fresh process of that checkout's train.py."""
+    run = Path(tempfile.mkdtemp(dir=scratch))
+    common = "device=cpu", f"hydra.run.dir={run}", f"cache={scratch}"
+    cost = run_python(checkout / "train.py", *arguments, *common)
+    return *cost, json.loads((run / "metrics.json").read_text())
 
 
-def command(folder, script, *overrides):
-    """Seconds, gigabytes, metrics and the run's folder."""
-    run = folder / f"run-{next(RUNS)}"
-    cost = run_python(script, *overrides, "device=cpu", f"hydra.run.dir={run}", f"cache={folder}")
-    return *cost, json.loads((run / "metrics.json").read_text()), run
+@cache
+def papers_run(scratch):
+    return train_py(scratch, saved(scratch), "experiment=paper")
 
 
-def compare(work, ours, peer, target):
-    row(work, f"{ours:.2f} s", f"{peer:.2f} s", f"{peer / ours:.1f}x", target)
+def compare(work, ours, other, target=""):
+    row(work, f"{ours:.3g} s", f"{other:.3g} s", f"{other / ours:.1f}x", target)
 
 
-def sweeps(folder):
-    corpus = prepared(saved(folder))
-    trial = Tomotopy(corpus)
-    scheme = min(("COPY_MERGE", "PARTITION"), key=lambda name: trial.train(10, name))
-    times = []
-    for _ in range(3):
-        peer = Tomotopy(corpus)
-        times.append((fit_seconds(corpus), peer.setup, peer.train(150, scheme)))
-    ours, setup, swept = map(statistics.median, zip(*times, strict=True))
-    compare(f"150 sweeps with set-up; tomotopy {scheme}", ours, setup + swept, "2x")
-    compare("the same, less tomotopy's set-up", ours, swept, "")
-    compare("150 exact sweeps with set-up", fit_seconds(corpus, exact=True), setup + swept, "")
+def exact(scratch, against):
+    documents, num_topics = documents_of(prepared(saved(scratch)))
+    bags, path = documents.bags[documents.rows], scratch / "documents.npz"
+    arrays = {name: getattr(bags, name) for name in ("data", "indices", "indptr")}
+    arrays |= {name: getattr(documents, name) for name in ("sessions", "own_topics", "num_shared")}
+    np.savez(path, num_topics=num_topics, **arrays)
+
+    def seconds(checkout):
+        command = [sys.executable, HERE / "benchmarks/exact_sweep.py", path]
+        return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": checkout}))
+
+    first, old, again, last = (seconds(str(one)) for one in (HERE, against, against, HERE))
+    compare("an exact sweep at paper scale; 0.1.0", (first + last) / 2, (old + again) / 2, "1.4x")
 
 
-def convergence(folder):
+def sweeps(scratch):
+    import tomotopy
+
+    peer = Tomotopy(prepared(saved(scratch)))
+    # The trial of the peer's two schemes also gives it a head start, which is not counted.
+    scheme = min(("COPY_MERGE", "PARTITION"), key=partial(peer.train, 4))
+    # Half of its sweeps come before our run and half after, so that a drift tells less.
+    swept = peer.train(75, scheme)
+    ours = papers_run(scratch)[2]["seconds/fit"]
+    swept += peer.train(75, scheme)
+    vectors = torch.backends.cpu.get_cpu_capability()
+    work = f"the paper's 150 sweeps in `train.py`, {vectors}; tomotopy, {tomotopy.isa}"
+    compare(work, ours, peer.setup + swept, "3.5x" if vectors == "AVX512" else "2x")
+    compare("the same, with tomotopy's set-up left out", ours, swept)
+
+
+def avx2(scratch):
+    command = [sys.executable, "-m", "benchmarks.speed", "sweeps", f"--scratch={scratch}"]
+    printed = subprocess.check_output(command, env=os.environ | AVX2_ONLY, text=True)
+    print(*printed.splitlines()[2:], sep="\n", flush=True)
+
+
+def process(scratch):
+    ours, size, _ = train_py(scratch, saved(scratch))
+    peer, peer_size = run_python(HERE / "benchmarks/peer_script.py", saved(scratch), scratch)
+    work = f"raw CSV to every output at paper scale, in {size:.2f} GB; a script, in {peer_size:.2f}"
+    compare(work, ours, peer, "2x, in 1.5 GB")
+    ours, size, _ = papers_run(scratch)
+    compare(f"the same with `experiment=paper`, in {size:.2f} GB", ours, peer)
+
+
+def small(scratch, against):
+    annomi = "data=annomi", f"data.path={public('annomi/AnnoMI-simple.csv')}"
+    times = [[train_py(scratch, *annomi, checkout=c)[0] for c in (HERE, against)] for _ in range(4)]
+    # The first pair of runs compiles each checkout's Python files, as installing would have.
+    compare("`train.py` on AnnoMI, whole process; 0.1.0", *np.median(times[1:], axis=0), "1.5x")
+
+
+def convergence(scratch):
     corpus = prepared(public("dialogue/sgd-train.csv.gz"))
     peer = Tomotopy(corpus)
     seconds = peer.setup + peer.train(1000)
@@ -75,45 +128,26 @@ def convergence(folder):
         ours, model = timed(tdt.train, corpus, settings)
         labelling, tracks = timed(assign_topics, model, Dialogue.of(corpus, model.topics), settings)
         if agreement(corpus.transcripts, tracks).metrics["accuracy"] >= goal:
-            work = f"to accuracy {goal:.3f} on sgd: {number} sweeps against 1,000"
-            compare(work, ours + labelling, seconds, "30x")
+            work = f"to accuracy {goal:.3f} on sgd: {number} sweeps; tomotopy, 1,000"
+            compare(work, ours + labelling, seconds)
             return
     row(f"accuracy {goal:.3f} on sgd was not reached")
 
 
-def process(folder):
-    path, runs = saved(folder), {"peer": [], "experiment=paper": [], "defaults": []}
-    for _ in range(2):
-        runs["peer"].append(run_python("benchmarks/peer_script.py", path, folder))
-        for name, overrides in (("experiment=paper", ["experiment=paper"]), ("defaults", [])):
-            seconds, size, metrics, _ = command(folder, "train.py", path, *overrides)
-            runs[name].append(
-                (seconds, size, metrics["seconds/statistics"], metrics["seconds/fit"])
-            )
-    peer, peer_size = np.median(runs.pop("peer"), axis=0)
-    for name, results in runs.items():
-        seconds, size, resampling, fitting = np.median(results, axis=0)
-        compare(
-            f"whole process, {name} ({size:.2f} GB against {peer_size:.2f})", seconds, peer, "2x"
-        )
-        compare("its statistics, 1,000 resamples, against its fit", resampling, fitting, "1x")
-
-
-def inference(folder):
-    transcripts = tdt.read_transcripts(saved(folder))
-    new = tdt.read_transcripts(paper_scale()[:10_000])
-    new = replace(new, sessions=new.sessions.assign(labels=[()] * len(new.sessions)))
+def inference(scratch):
+    transcripts = tdt.read_transcripts(paper_scale(0.2))
+    new = tdt.read_transcripts(paper_scale(0.03, seed=1)[:10_000].assign(labels=""))
     for name, settings in (("the paper's rule", PAPER), ("the tracker", DEFAULTS)):
         corpus = tdt.prepare(transcripts, settings)
         model, peer = tdt.train(corpus, settings), Tomotopy(corpus)
-        peer.train(50)
+        peer.train(20)
         unseen = prepare_for(model, new)
         peer.label_shares(model.topics.labels, unseen)
         ours, _ = timed(assign_topics, model, Dialogue.of(unseen, model.topics), settings)
-        compare(f"{len(new.turns):,} unlabelled turns, {name}", ours, peer.inference, "5x")
+        compare(f"topics for 10,000 unlabelled turns, by {name}; tomotopy", ours, peer.inference)
 
 
-def coherence(folder):
+def coherence(scratch):
     import tomotopy.coherence
     from gensim.corpora import Dictionary
     from gensim.models import CoherenceModel
@@ -122,7 +156,7 @@ def coherence(folder):
     texts = [words for words in read_reference(str(path)) if words]
     source = public("dialogue/topical_chat-train.csv.gz")
     settings = tdt.load_settings("experiment=paper", "model.latent_topics=46", "device=cpu")
-    corpus = prepared(source, settings)
+    corpus = tdt.prepare(tdt.read_transcripts(source), settings)
     listed = tdt.analyse(tdt.train(corpus, settings), corpus, resample=False).topics
     known = set(itertools.chain(*texts))  # the peers refuse a word that the reference lacks
     listed = listed[listed["word"].isin(known)].groupby("topic").head(10)
@@ -142,154 +176,50 @@ def coherence(folder):
 
     ours = statistics.median(timed(tdt.coherence, topics, texts, device="cpu")[0] for _ in range(3))
     work = f"C_V, {len(topics)} topics, {sum(map(len, texts)) / 1e6:.1f} million tokens"
-    compare(f"{work}; tomotopy", ours, timed(with_tomotopy)[0], "2x")
-    compare(f"{work}; gensim", ours, timed(with_gensim)[0], "20x")
-    for times in (1, 4):
-        seconds, size = run_python(
-            "-c",
-            "import tdt_torch; from tdt_torch.evaluation.reference import read_reference as read;"
-            f"documents = (d for _ in range({times}) for d in read({str(path)!r}));"
-            f"tdt_torch.coherence({topics!r}, documents)",
-        )
-        row(
-            f"the same streamed from disk {times}x, whole process",
-            f"{seconds:.1f} s",
-            f"{size:.2f} GB",
-        )
+    compare(f"{work}; tomotopy", ours, timed(with_tomotopy)[0])
+    compare(f"{work}; gensim", ours, timed(with_gensim)[0])
 
 
-def labels(folder):
-    settings = tdt.load_settings("experiment=paper", "labels.min_share=0")  # keep the rare ones
-    few, many = (prepared(saved(folder, num_labels=number), settings) for number in (34, 654))
-    few, many = np.median([(fit_seconds(few), fit_seconds(many)) for _ in range(2)], axis=0)
-    row(
-        "654 labels against 34",
-        f"{many:.1f} s",
-        f"{few:.1f} s",
-        f"{many / few:.2f}x the time",
-        "2x",
-    )
+def startup(scratch):
+    mistake = ["model.alpah=1", f"hydra.run.dir={scratch}/none"]
+    for work, arguments, status in (("`--help`", ["--help"], 0), ("a config error", mistake, 2)):
+        row(work, f"{run_python('train.py', *arguments, status=status)[0]:.2f} s", "", "", "")
 
 
-def scale(folder):
-    for overrides in (["experiment=paper"], []):
-        # The small run goes before and after the large one, so that a drift tells less.
-        before, (large, much), after = (
-            command(folder, "train.py", saved(folder, times), *overrides)[:2]
-            for times in (1, 10, 1)
-        )
-        small, little = np.mean([before, after], axis=0)
-        work = f"ten times the corpus, {overrides[0] if overrides else 'defaults'}"
-        ratio = f"{large / small:.1f}x the time"
-        row(work, f"{large:.0f} s, {much:.1f} GB", f"{small:.0f} s, {little:.1f} GB", ratio, "11x")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--against", type=Path, help="a checkout of 0.1.0, for exact and small")
+    parser.add_argument("--scratch", type=Path, help="a folder that keeps the made-up corpora")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
 
-
-def startup(folder):
-    mistake = ["model.alpah=1", f"hydra.run.dir={folder}/none"]
-    for work, arguments, status in (("--help", ["--help"], 0), ("a config error", mistake, 2)):
-        row(work, f"{run_python('train.py', *arguments, status=status)[0]:.2f} s", "", "", "1 s")
-
-
-def hydra(folder):
-    grid = ["model.latent_topics=5,20,50", "model.alpha=0.01,0.1", "seed=0,1,2", "device=cpu"]
-    path, sweep = public("dialogue/sgd-train.csv.gz"), folder / "sweep"
-    seconds, _ = run_python(
-        "train.py", "-m", path, *grid, f"hydra.sweep.dir={sweep}", f"cache={folder}"
-    )
-    jobs = [json.loads(file.read_text()) for file in sorted(sweep.glob("[0-9]*/metrics.json"))]
-    work = sum(job["seconds/fit"] + job["seconds/track"] for job in jobs)
-    once = jobs[0]["seconds/read"] + jobs[0]["seconds/preprocess"]
-    ratio = f"{(seconds - once) / work:.2f}x the time"
-    row(
-        f"{len(jobs)} jobs on sgd against their fitting and tracking",
-        f"{seconds:.0f} s",
-        f"{work:.0f} s",
-        ratio,
-        "1.5x",
-    )
-
-
-def studies(folder):
-    annomi, sgd = public("annomi/AnnoMI-simple.csv"), public("dialogue/sgd-train.csv.gz")
-    return {
-        "the sample": [],
-        "AnnoMI": ["data=annomi", f"data.path={annomi}"],
-        "sgd": [f"data.path={sgd}"],
-        "paper scale": [f"data.path={saved(folder)}"],
-    }
-
-
-def commands(folder):
-    row("corpus", "train.py", "with experiment=paper", "evaluate.py", "tdt check")
-    for name, overrides in studies(folder).items():
-        training, _, _, run = command(folder, "train.py", *overrides)
-        seconds = [
-            training,
-            command(folder, "train.py", "experiment=paper", *overrides)[0],
-            command(folder, "evaluate.py", f"run={run}")[0],
-            run_python(
-                "-c", "from tdt_torch.commands.cli import main; main()", "check", *overrides
-            )[0],
-        ]
-        row(name, *(f"{one:.1f} s" for one in seconds))
-
-
-def features(folder):
-    times = {}
-    for name, overrides in [("warm-up", []), *studies(folder).items()]:
-        times[name] = through_api(folder / f"run-{next(RUNS)}", overrides)
-    del times["warm-up"]  # which paid for the imports
-    row("seconds", *times)
-    for step in times["sgd"]:
-        row(step, *(f"{seconds[step]:.2f}" for seconds in times.values()))
-
-
-def through_api(folder, overrides):
-    settings, seconds = tdt.load_settings("device=cpu", *overrides), {}
-
-    def step(function, *arguments, note="", **options):
-        seconds[function.__name__ + note], result = timed(function, *arguments, **options)
-        return result
-
-    transcripts = step(tdt.read_transcripts, options=settings.data)
-    halves = np.array(["A", "B"], object)[transcripts.metadata.index % 2]
-    transcripts = replace(transcripts, metadata=transcripts.metadata.assign(half=halves))
-    corpus = step(tdt.prepare, transcripts, settings)
-    model = step(tdt.train, corpus, settings)
-    results = step(tdt.analyse, model, corpus)
-    step(tdt.analyse, model, corpus, replace(settings, compare_by="half"), note=", with compare_by")
-    unlabelled = transcripts.sessions.assign(labels=[()] * len(halves))
-    step(tdt.analyse, model, replace(transcripts, sessions=unlabelled), note=", new and unlabelled")
-    holdout = replace(settings.holdout, share=0.2)
-    step(tdt.cross_validate, corpus, replace(settings, holdout=holdout))
-    step(tdt.write_results, results, folder)
-    step(tdt.save_model, model, folder / "model")
-    step(tdt.load_model, folder)
-    return seconds
-
-
-PARTS = [
-    sweeps,
-    convergence,
-    process,
-    inference,
-    coherence,
-    labels,
-    scale,
-    startup,
-    hydra,
-    commands,
-    features,
-]
-
-if __name__ == "__main__":
-    by_name = {part.__name__: part for part in PARTS}
-    chosen = [by_name[name] for name in sys.argv[1:]] or PARTS
-    print(f"{CORES} cores, torch {torch.__version__}")
-    row("work", "ours", "peer", "ratio", "target")
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in chosen:
+    print(f"{CORES} cores, {torch.get_num_threads()} threads, torch {torch.__version__}")
+    row("work", "ours", "against", "ratio", "target")
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = (options.scratch or Path(temporary)).absolute()
+        scratch.mkdir(parents=True, exist_ok=True)
+        for part in map(PARTS.get, options.parts or list(PARTS)[:-1]):
             try:
-                part(Path(scratch))
+                if part not in (exact, small):
+                    part(scratch)
+                elif options.against and (options.against / "tdt_torch").is_dir():
+                    part(scratch, options.against.absolute())
+                else:
+                    print(f"{part.__name__} skipped: name another checkout with --against.")
             except FileNotFoundError as absent:
                 print(f"{part.__name__} skipped: {absent}")
+
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(exact, sweeps, avx2, process, small, startup, convergence, inference, coherence),
+        *(growth.labels, growth.columns, growth.features, growth.scale),
+    )
+}
+
+if __name__ == "__main__":
+    main()
