@@ -115,7 +115,7 @@ def _percent(share: float, decimals: int) -> str:
     value = round(100 * share, 7) + 0
     if value in (0, 100):
         return f"{value:.0f}%"
-    decimals = max(decimals, int(value < 9.95))
+    decimals = max(decimals, int(not 9.95 <= value < 99))
     # Only none may read as 0%, and only all as 100%.
     while round(value, decimals) in (0, 100) and decimals < MOST_DECIMALS:
         decimals += 1

@@ -260,11 +260,20 @@ def test_a_phone_gets_a_page_of_its_width_with_legible_text_and_the_menu(opened,
       .filter(text => text.checkVisibility())
       .map(text => [getComputedStyle(text).fontSize, text.ownerSVGElement.getScreenCTM().a])
       .map(([size, zoom]) => parseFloat(size) * zoom)""")
+    assert page.locator("td:not([data-heading])").count() == 0
     assert len(sizes) > 100
     assert min(sizes) >= 9
     page.click("nav a[href='#methods']")
     expect(page.locator("nav a[aria-current]")).to_have_text("For the paper")
     expect(page.locator("nav a[aria-current]")).to_be_in_viewport()
+
+
+def test_a_printed_report_has_every_matrix(opened, sample_run):
+    page = opened(sample_run)
+    matrices = page.locator(".tabs svg:visible")
+    expect(matrices).to_have_count(1)
+    page.emulate_media(media="print")
+    expect(matrices).to_have_count(4)
 
 
 def test_users_text_stays_text_on_the_page_and_in_what_leaves_it(opened, hostile_run):

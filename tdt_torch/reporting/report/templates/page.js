@@ -51,13 +51,18 @@ function markSection() {
 addEventListener("scroll", markSection, { passive: true });
 markSection();
 
-// On a phone each cell shows its own heading.
-for (const table of document.querySelectorAll("table")) {
-  const headings = [...table.rows[0].cells].map((cell) => cell.firstChild.textContent);
-  for (const row of table.querySelectorAll("tbody tr")) {
-    headings.forEach((heading, at) => row.cells[at].setAttribute("data-heading", heading));
+// On a phone each cell shows its own heading. The width is that of page.css.
+const narrow = matchMedia("(max-width: 44rem)");
+function nameCells() {
+  for (const table of narrow.matches ? document.querySelectorAll("table") : []) {
+    const headings = [...table.rows[0].cells].map((cell) => cell.firstChild.textContent);
+    for (const row of table.querySelectorAll("tbody tr")) {
+      headings.forEach((heading, at) => row.cells[at].setAttribute("data-heading", heading));
+    }
   }
 }
+narrow.addEventListener("change", nameCells);
+nameCells();
 
 // Phones and trackpads hide their scroll bars, so what is wider than its frame says so.
 const frameSizes = new ResizeObserver((entries) => requestAnimationFrame(() => {
