@@ -2,6 +2,7 @@
 
 The weights lie on a line from `VECTORS_LEAD` to `TABLES_ALONE`. The place on it is that at which a
 turn's own words best predict what its whole session shows it to be about, found by Newton's method.
+It is never less than the tables' size warrants.
 """
 
 import torch
@@ -11,6 +12,7 @@ TABLES, VECTORS = "word_tables", "directions"
 VECTORS_LEAD, TABLES_ALONE = {TABLES: 0.25, VECTORS: 1.0}, {TABLES: 1.0, VECTORS: 0.0}
 # The tables must gain this much log-likelihood to take over. A few sessions can agree by chance.
 BURDEN = 100.0
+HALFWAY_WORDS = 5_000  # tables with this many words for each theme are at least halfway
 
 Blend = dict[str, float]
 
@@ -31,8 +33,9 @@ def slope_on(scores: dict[str, Tensor], alone: Tensor, about: Tensor) -> Tensor:
     return torch.stack([(about * change).sum(), (guess * change * change).sum()])
 
 
-def improved(blend: Blend, slopes: list[Tensor]) -> Blend:
-    """The next round's weights, given each batch's `slope_on`."""
+def improved(blend: Blend, slopes: list[Tensor], words_each: float) -> Blend:
+    """The next round's weights, given each batch's `slope_on` and the tables' words a theme."""
     slope, curvature = torch.stack(slopes).sum(dim=0).tolist()
-    place = min(max(1 - blend[VECTORS] + (slope - BURDEN) / (curvature + 1), 0), 1)
+    place = 1 - blend[VECTORS] + (slope - BURDEN) / (curvature + 1)
+    place = min(max(place, words_each / (words_each + HALFWAY_WORDS)), 1)
     return {kind: (1 - place) * VECTORS_LEAD[kind] + place * TABLES_ALONE[kind] for kind in blend}

@@ -23,7 +23,7 @@ from tdt_torch.tracking.directions import Directions
 from tdt_torch.tracking.dynamics import Dynamics, Learner, Tally
 from tdt_torch.tracking.evidence import Evidence, Lesson
 from tdt_torch.tracking.memory import Memory
-from tdt_torch.tracking.other import Other, gain_on
+from tdt_torch.tracking.other import Other, measure
 from tdt_torch.tracking.themes import Themes
 from tdt_torch.tracking.tracker import Tracker
 from tdt_torch.tracking.twins import Twins
@@ -111,13 +111,12 @@ def _taught(tracker: Tracker, works: list[_Work], lanes: Lanes) -> tuple[Tracker
         counted = list(lanes.map(kind.count, turns, lessons))
         evidence[name] = kind.refit(turns, counted)
         scores[name] = list(lanes.map(evidence[name].scores, turns, counted))
-    gains = []
+    measured = []
     for at, (work, lesson) in enumerate(zip(works, lessons, strict=True)):
         work.scores = {name: scores[name][at] for name in scores}
-        gains.append(gain_on(work.batch, blend.blended(work.scores, tracker.blend), lesson.about))
-    gained, full_turns = torch.stack(gains).sum(dim=0).tolist()
-    other = replace(tracker.other, gain=max(gained, 0) / (full_turns + 1))
-    return replace(tracker, evidence=evidence, other=other), lessons
+        blended = blend.blended(work.scores, tracker.blend)
+        measured.append(measure(work.batch, blended, lesson, work.about))
+    return replace(tracker, evidence=evidence, other=tracker.other.improved(measured)), lessons
 
 
 def _run(tracker: Tracker, early: float, work: _Work) -> tuple[Tally, Tensor | None]:
@@ -136,7 +135,9 @@ def _run(tracker: Tracker, early: float, work: _Work) -> tuple[Tally, Tensor | N
 
 def _reblended(tracker: Tracker, slopes: list[Tensor], works: list[_Work]) -> Tracker:
     """Weigh the evidence anew. A kind with no weight for two rounds is dropped, to save time."""
-    weights = blend.improved(tracker.blend, slopes)
+    tables = tracker.evidence[TABLES]
+    assert isinstance(tables, WordTables)
+    weights = blend.improved(tracker.blend, slopes, tables.words_each)
     kept = [name for name in weights if weights[name] or tracker.blend[name]]
     for work in works:
         work.turns = {name: work.turns[name] for name in kept}

@@ -1,6 +1,6 @@
 """Other: the state for talk that is about none of a session's themes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,12 +8,15 @@ import torch
 from torch import Tensor
 
 from tdt_torch.tracking.batches import Batch
+from tdt_torch.tracking.evidence import Lesson
 
 # Other stands for many subjects at once, and so fits any one of them worse than its own theme
-# would. It is credited with this part of what the themes gain on their own turns.
-ALLOWANCE = 0.18
-# Early in EM the themes still hold off-label talk. A larger credit, which then fades, frees it.
-FIRST_ALLOWANCE = 1.08
+# would. It is credited with a part of what the themes gain on their own turns, which grows from
+# the first of these to the second as Other comes to hold all of the talk.
+ALLOWANCE, FULL_ALLOWANCE = 0.1, 0.3
+# Early in EM the themes still hold off-label talk. To free it, Other gets all of their gain on top,
+# and at least this much, since themes that are full of such talk gain next to nothing.
+FIRST_GAIN = 2.5
 FULL_ROOM = 1 / 3  # the share of sessions without a label that fully shows what talk is like then
 
 
@@ -24,6 +27,7 @@ class Other:
     # Only sessions without a label show which talk is outside it. With none, all talk is the label.
     room: Tensor  # [num_states], from 0 to 1
     gain: float = 0.0  # the log-likelihood of a full turn under its own theme
+    share: float = 0.0  # of the talk, that Other holds
 
     @classmethod
     def among(cls, label_slots: np.ndarray, num_states: int) -> Self:
@@ -43,12 +47,19 @@ class Other:
         # Greetings and goodbyes fit no state, and must not push the thread out of Other either.
         excused = torch.maximum(other, themes.amax(dim=2, keepdim=True).clamp_(max=0))
         other = torch.lerp(other, excused, (2 * batch.edges).clamp_(max=1))
-        part = ALLOWANCE + early * batch.labelled * (FIRST_ALLOWANCE - ALLOWANCE)
-        credit = batch.weights**2 * (1 - batch.edges) * batch.by_tile(self.room_in(batch))
-        return torch.cat([themes, other.add_(credit, alpha=part * self.gain)], dim=2)
+        credit = self.gain * (ALLOWANCE + self.share * (FULL_ALLOWANCE - ALLOWANCE))
+        credit += early * batch.labelled * max(self.gain, FIRST_GAIN)
+        due = batch.weights**2 * (1 - batch.edges) * batch.by_tile(self.room_in(batch))
+        return torch.cat([themes, other.add_(due, alpha=credit)], dim=2)
+
+    def improved(self, measured: list[Tensor]) -> Self:
+        """With the gain and the share that `measure` found in each batch."""
+        gained, taught, in_other, in_all = torch.stack(measured).sum(dim=0).tolist()
+        return replace(self, gain=max(gained, 0) / (taught + 1), share=in_other / (in_all + 1))
 
 
-def gain_on(batch: Batch, scores: Tensor, about: Tensor) -> Tensor:
-    """What the themes gain on their own turns of a batch, and how many full turns those make."""
-    own = about[..., :-1]
-    return torch.stack([(own * scores[..., :-1]).sum(), (own * batch.weights**2).sum()])
+def measure(batch: Batch, scores: Tensor, lesson: Lesson, about: Tensor) -> Tensor:
+    """What the themes gain on a batch and on how many full turns, and its talk in Other and all."""
+    own, talk = lesson.about[..., :-1], batch.weights
+    parts = own * scores[..., :-1], own * talk**2, about[..., -1:] * talk, talk
+    return torch.stack([part.sum() for part in parts])

@@ -124,6 +124,11 @@ class WordTables:
         # The words of a long turn repeat each other, so they count for less than their number.
         return scores.mul_((turns.lengths / FULL_TURN).clamp_(min=1).rsqrt_())
 
+    @property
+    def words_each(self) -> float:
+        """How many words the average theme's table has counted."""
+        return float(self._totals[:-1].mean())
+
     @cached_property
     def _totals(self) -> Tensor:
         return self.counts.sum(dim=0)
