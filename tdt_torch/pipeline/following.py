@@ -50,9 +50,9 @@ class LiveSession:
             raise InputError(f"A turn's role must be {', '.join(ROLES)} or a usual word for one.")
         turn = self._read(number, text)
         judged, self._past = step(self._tracker, self._past, turn)
-        label = self._names[judged.label]
+        label = self._names[int(judged.label)]
         topic = MEANINGLESS if not turn.contentful[0] else OTHER if judged.off_label else label
-        return Turn(topic, label, judged.probability)
+        return Turn(topic, label, float(judged.probability))
 
     def _read(self, role: int, text: str) -> Dialogue:
         tokens = tokenise([text], self._language, self._options.drop_notes)

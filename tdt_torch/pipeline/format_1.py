@@ -66,4 +66,4 @@ def _tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tracker:
     dynamics = Dynamics(1 - stay, moves["aside"], moves["other"], even, 0 * even)
     other, twins = Other(even), Twins.none(num_states)
     evidence, memory = {TABLES: tables}, Memory.empty(num_states)
-    return Tracker(num_states - 1, {**evidence}, {TABLES: 1.0}, dynamics, other, twins, memory)
+    return Tracker({**evidence}, {TABLES: 1.0}, dynamics, other, twins, memory)

@@ -31,6 +31,6 @@ class Model:
 
     def encoder(self, device: str = "auto", progress: bool = False) -> Encoder:
         """The encoder that new turns need. A large corpus's word tables can do without one."""
-        uses_vectors = self.tracker and VECTORS in self.tracker.evidence
+        uses_vectors = self.tracker and (VECTORS in self.tracker.evidence or self.tracker.mentions)
         name = (uses_vectors and self.settings.encoder) or NO_ENCODER
         return Encoder(name, self.vocabulary.language, bool(self.topics.labels), device, progress)

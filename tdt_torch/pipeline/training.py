@@ -45,7 +45,7 @@ def train(
         with stopwatch("track"):
             tracker = _tracker(dialogue, _themes(corpus, dialogue, topics, settings), settings)
         if not topics.labels:
-            topics = replace(topics, num_discovered=tracker.num_named)
+            topics = replace(topics, num_discovered=tracker.num_themes)
     with stopwatch("fit"):
         fitted = fit_topics(corpus, dialogue, topics, tracker, settings, watch)
     return Model(
@@ -102,7 +102,7 @@ def _themes(corpus: Corpus, dialogue: Dialogue, topics: Topics, settings: Settin
     known, with_other = corpus.label_vectors, settings.tracking.other
     vectors = np.stack([known[label] for label in topics.labels]) if known else None
     if corpus.codebook and vectors is not None:
-        return codebook_themes(dialogue, vectors, with_other, settings.seed)
+        return codebook_themes(dialogue, vectors, with_other)
     return labelled_themes(dialogue, len(topics.labels), vectors, with_other)
 
 

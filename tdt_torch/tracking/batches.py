@@ -58,6 +58,11 @@ class Batch:
         """A value for each of the dialogue's turns, as [tile_length, num_tiles]."""
         return _laid_out(by_turn, self.turns, padding).to(self.device)
 
+    def vectors(self) -> Tensor:
+        """[tile_length, num_tiles, num_dimensions], the encoder's."""
+        assert self.dialogue.meanings.vectors is not None
+        return torch.from_numpy(self.dialogue.meanings.vectors[self.turns]).to(self.device)
+
     def fill_in(self, by_turn: np.ndarray, values: Tensor) -> None:
         """The reverse of `laid_out`: write the batch's values into an array of all turns."""
         real = self.turns >= 0

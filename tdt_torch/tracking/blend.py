@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 TABLES, VECTORS = "word_tables", "directions"
-VECTORS_LEAD, TABLES_ALONE = {TABLES: 0.25, VECTORS: 1.0}, {TABLES: 1.0, VECTORS: 0.0}
+VECTORS_LEAD, TABLES_ALONE = {TABLES: 0.2, VECTORS: 1.0}, {TABLES: 1.0, VECTORS: 0.0}
 # The tables must gain this much log-likelihood to take over. A few sessions can agree by chance.
 BURDEN = 100.0
 HALFWAY_WORDS = 5_000  # tables with this many words for each theme are at least halfway

@@ -32,13 +32,15 @@ def track(
         chain = tracker.chain(batch, scores, None)
         for _ in range(0 if batch.labelled else WEIGHT_ROUNDS):
             chain = tracker.chain(batch, scores, batch.by_session(forward_backward(chain).jumps))
-        of_labels, outside = tracker.label_chain(batch, chain, forward_backward(chain).about)
-        about = forward_backward(of_labels).about
-        for whole, part in zip((label, probability), tracker.likeliest(batch, about), strict=True):
+        about, reportable = forward_backward(chain).about, tracker.reportable(batch)
+        of_labels = forward_backward(tracker.label_chain(batch, chain, about)).about
+        judged = tracker.judged(batch, about, of_labels, reportable)
+        for whole, part in zip((label, probability, off_label), judged, strict=True):
             batch.fill_in(whole, part)
-        batch.fill_in(off_label, outside > 0.5)
-        batch.fill_in(draws.T, _drawn(batch, chain, num_draws, seed).clamp(max=tracker.num_named))
-        return _session_shares(batch, about)
+        topics = batch.by_tile(torch.where(reportable, batch.states, tracker.num_themes))
+        slots = _drawn(batch, chain, num_draws, seed)
+        batch.fill_in(draws.T, topics.expand(len(slots), -1, -1).gather(2, slots))
+        return _session_shares(batch, of_labels)
 
     with lanes_for(device, dialogue.bags.nnz) as lanes:
         packed = batches(dialogue, np.arange(num_sessions), tracker.num_themes, device)
@@ -47,11 +49,10 @@ def track(
 
 
 def _drawn(batch: Batch, chain: Chain, num_draws: int, seed: int) -> Tensor:
-    """[tile_length, num_tiles, num_draws] states. The dice are thrown on the CPU for any device."""
+    """[tile_length, num_tiles, num_draws] slots. The dice are thrown on the CPU for any device."""
     random = np.random.default_rng([seed, batch.sessions[0]])
     uniform = torch.from_numpy(random.random((5, *batch.turns.shape, num_draws), np.float32))
-    slots = sample(chain, uniform.to(batch.device))
-    return batch.by_tile(batch.states).expand(len(slots), -1, -1).gather(2, slots)
+    return sample(chain, uniform.to(batch.device))
 
 
 def _session_shares(batch: Batch, about: Tensor) -> Entries:

@@ -17,8 +17,10 @@ from tdt_torch.tracking.space import Space
 
 SHARPNESS = 10.0  # the log-likelihood of a full turn that points exactly a theme's way
 DOUBT = 3.0  # turns whose vectors add up to this length show half of a direction; less is noise
+# Unrelated talk comes this close to a description by chance, and a lower cosine counts for less.
+FAINT, FAINT_SAY = 0.07, 0.55
 # Part of what all of a session's turns have in common is its speakers' manner and not its topic.
-MANNER = 0.15
+MANNER = 0.1
 
 
 class Tiles(NamedTuple):
@@ -36,18 +38,17 @@ class Directions:
     turning: Tensor
     described: Tensor  # [num_states, num_dimensions], as long as the description is trusted
     sums: Tensor  # [num_states, num_dimensions], of the turns
+    has_descriptions: bool
 
     @classmethod
     def first(cls, space: Space, described: Tensor) -> Self:
         """Directions that know only the themes' descriptions, [num_themes, num_dimensions]."""
         described = torch.nn.functional.pad(described, (0, 0, 0, 1))
-        return cls(*space, described, torch.zeros_like(described))
+        return cls(*space, described, torch.zeros_like(described), bool(described.any()))
 
     def read(self, batch: Batch) -> Tiles:
-        assert batch.dialogue.meanings.vectors is not None
-        vectors = torch.from_numpy(batch.dialogue.meanings.vectors[batch.turns.T]).to(batch.device)
-        placed = Space(self.centre, self.turning).place(vectors, batch.weights.transpose(0, 1))
-        return Tiles(batch, placed.half())
+        placed = Space(self.centre, self.turning).place(batch.vectors(), batch.weights)
+        return Tiles(batch, placed.half().transpose(0, 1))
 
     def count(self, turns: Tiles, lesson: Lesson) -> Tensor:
         by_tile = torch.bmm(lesson.about.permute(1, 2, 0), turns.vectors.float())
@@ -67,6 +68,8 @@ class Directions:
         directions = normalize(learned + self.described[batch.states], dim=2, eps=1e-3)
         cosines = torch.bmm(turns.vectors.float(), batch.by_tile(directions).mT)
         cosines = cosines.transpose(0, 1).contiguous()
+        if self.has_descriptions:
+            cosines = FAINT_SAY * cosines + (cosines - FAINT * batch.weights).relu_()
         usual = batch.by_session(cosines * batch.weights) / (batch.by_session(batch.weights**2) + 1)
         cosines.addcmul_(batch.by_tile(usual), batch.weights, value=-MANNER)
         cosines[..., -1] = 0

@@ -39,6 +39,7 @@ class _Work:
 
     batch: Batch
     turns: dict[str, Any]  # as each kind of evidence reads them
+    reportable: Tensor
     about: Tensor
     jumps: Tensor | None = None
     scores: dict[str, Tensor] | None = None
@@ -81,13 +82,13 @@ def _untrained(dialogue: Dialogue, themes: Themes) -> Tracker:
     if themes.directions:
         evidence[VECTORS] = themes.directions
     return Tracker(
-        themes.num_named,
         evidence,
         blend.VECTORS_LEAD if themes.directions else {TABLES: 1.0},
         Dynamics.usual(num_states, themes.with_other),
         Other.among(dialogue.label_slots[themes.trained_on], num_states),
         Twins.none(num_states),
         Memory.empty(num_states),
+        themes.mentions,
     )
 
 
@@ -99,12 +100,15 @@ def _started(tracker: Tracker, themes: Themes, batch: Batch) -> _Work:
     else:
         guesses = batch.laid_out(themes.first_guess, -1)[..., None]
         about = (guesses == batch.by_tile(batch.states)).float()
-    return _Work(batch, {name: kind.read(batch) for name, kind in tracker.evidence.items()}, about)
+    turns = {name: kind.read(batch) for name, kind in tracker.evidence.items()}
+    return _Work(batch, turns, tracker.reportable(batch), about)
 
 
 def _taught(tracker: Tracker, works: list[_Work], lanes: Lanes) -> tuple[Tracker, list[Lesson]]:
     """Make the evidence anew from what the turns were found to be about, and score them by it."""
-    lessons = list(lanes.map(lambda work: Lesson.of(work.batch, work.about), works))
+    lessons = list(
+        lanes.map(lambda work: Lesson.of(work.batch, work.about, work.reportable), works)
+    )
     evidence, scores = {}, {}
     for name, kind in tracker.evidence.items():
         turns = [work.turns[name] for work in works]

@@ -10,7 +10,7 @@ from tdt_torch.compute.devices import CPU
 from tdt_torch.tracking.batches import batches
 from tdt_torch.tracking.chain import forward
 from tdt_torch.tracking.dialogue import Dialogue
-from tdt_torch.tracking.tracker import Tracker
+from tdt_torch.tracking.tracker import Judged, Tracker
 
 
 class Past(NamedTuple):
@@ -20,14 +20,7 @@ class Past(NamedTuple):
     belief: Tensor | None = None  # [1, num_states], in the thread's state
     label_belief: Tensor | None = None  # the same in the chain over the labels alone
     jumps: Tensor | None = None  # [1, num_states], how often the thread has drawn each
-
-
-class Judged(NamedTuple):
-    """A turn, as far as it and the turns before it show."""
-
-    label: int
-    probability: float
-    off_label: bool
+    reportable: Tensor | bool = False  # [1, num_states], see `Tracker.reportable`
 
 
 def step(tracker: Tracker, past: Past, turn: Dialogue) -> tuple[Judged, Past]:
@@ -36,9 +29,8 @@ def step(tracker: Tracker, past: Past, turn: Dialogue) -> tuple[Judged, Past]:
     (batch,) = batches(turn, np.arange(1), tracker.num_themes, CPU)
     chain = tracker.chain(batch, tracker.scores(batch, None), past.jumps)
     whole = forward(chain, past.belief)
-    of_labels, outside = tracker.label_chain(batch, chain, whole.about(whole.belief)[0])
-    labelled = forward(of_labels, past.label_belief)
-    label, probability = tracker.likeliest(batch, labelled.about(labelled.belief)[0])
+    about, reportable = whole.about(whole.belief)[0], tracker.reportable(batch) | past.reportable
+    labelled = forward(tracker.label_chain(batch, chain, about), past.label_belief)
+    judged = tracker.judged(batch, about, labelled.about(labelled.belief)[0], reportable)
     jumps = (whole.if_jumped / whole.scale)[0] + (0 if past.jumps is None else past.jumps)
-    judged = Judged(int(label), float(probability), float(outside) > 0.5)
-    return judged, Past(past.num_turns + 1, whole.belief[0], labelled.belief[0], jumps)
+    return judged, Past(past.num_turns + 1, whole.belief[0], labelled.belief[0], jumps, reportable)

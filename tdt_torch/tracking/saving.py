@@ -11,24 +11,26 @@ from tdt_torch.tracking.blend import TABLES, VECTORS
 from tdt_torch.tracking.directions import Directions
 from tdt_torch.tracking.dynamics import Dynamics
 from tdt_torch.tracking.memory import Memory
+from tdt_torch.tracking.mentions import Mentions
 from tdt_torch.tracking.other import Other
 from tdt_torch.tracking.tracker import Tracker
 from tdt_torch.tracking.twins import Twins
 from tdt_torch.tracking.word_tables import WordTables
 
 EVIDENCE = {TABLES: WordTables, VECTORS: Directions}
-PARTS = {"dynamics": Dynamics, "other": Other, "twins": Twins}
+PARTS = {"dynamics": Dynamics, "other": Other, "twins": Twins, "mentions": Mentions}
 SPARSE = ("data", "indices", "indptr")
 
 
 def pack_tracker(tracker: Tracker) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The tracker's numbers and its arrays."""
     memory = tracker.memory
-    header: dict[str, Any] = {"num_named": tracker.num_named, "blend": tracker.blend}
+    header: dict[str, Any] = {"blend": tracker.blend}
     arrays = {"memory.keys": memory.keys, "memory.sessions": memory.sessions}
     arrays |= {f"memory.{name}": getattr(memory.taught, name) for name in SPARSE}
-    for name, part in (tracker.evidence | {key: getattr(tracker, key) for key in PARTS}).items():
-        values = {field.name: getattr(part, field.name) for field in fields(part)}  # type: ignore[arg-type]
+    parts: dict[str, Any] = tracker.evidence | {key: getattr(tracker, key) for key in PARTS}
+    for name, part in ((name, part) for name, part in parts.items() if part):
+        values = {field.name: getattr(part, field.name) for field in fields(part)}
         header[name] = {key: x for key, x in values.items() if not torch.is_tensor(x)}
         arrays |= {f"{name}.{key}": x.numpy() for key, x in values.items() if torch.is_tensor(x)}
     return header, arrays
@@ -43,9 +45,9 @@ def unpack_tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tra
         return kind(**header[name], **tensors)
 
     evidence = {name: part(name, EVIDENCE[name]) for name in header["blend"]}
-    parts = {name: part(name, kind) for name, kind in PARTS.items()}
+    parts = {name: part(name, kind) for name, kind in PARTS.items() if name in header}
     keys, sessions = arrays["memory.keys"], arrays["memory.sessions"]
     shape = len(keys), len(parts["other"].room)
     taught = csr_array(tuple(arrays[f"memory.{name}"] for name in SPARSE), shape=shape)
     memory = Memory(keys, sessions, taught)
-    return Tracker(header["num_named"], evidence, header["blend"], memory=memory, **parts)
+    return Tracker(evidence, header["blend"], memory=memory, **parts)

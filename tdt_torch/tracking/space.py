@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from tdt_torch.tracking.dialogue import Dialogue
 
 SAMPLED_TURNS = 20_000
-DAMPING = 0.25  # in units of the average dimension's noise, below which noise is left as it is
+DAMPING = 0.2  # in units of the average dimension's noise, below which noise is left as it is
 
 
 class Space(NamedTuple):

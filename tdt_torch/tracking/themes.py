@@ -7,19 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn.functional import normalize, pad
 
 from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.directions import Directions
 from tdt_torch.tracking.discovery import find_subjects
+from tdt_torch.tracking.mentions import Mentions
 from tdt_torch.tracking.space import Space
 from tdt_torch.tracking.twins import always_together, described_alike
 
 # These weigh a label's name, and a codebook's description, against all that the turns teach.
-NAME_WEIGHT, DESCRIPTION_WEIGHT = 0.5, 1.4
-MOST_SUBJECTS = 20  # that are looked for beside a codebook's themes
-DESCRIBED = 0.14  # a description and unrelated talk come about this close by chance, as a cosine
-AT_EDGES = 0.25  # a cluster whose turns lie this near their sessions' ends is greetings or goodbyes
+NAME_WEIGHT, DESCRIPTION_WEIGHT = 0.6, 1.7
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,6 @@ class Themes:
     """A session may use the themes that are its labels or, if it has none, all of them."""
 
     number: int
-    num_named: int  # the rest are subjects that the codebook lacks, and are reported as Other
     trained_on: np.ndarray  # [num_sessions], whether the tracker learns from the session
     with_other: bool  # whether talk can be about none of them
     directions: Directions | None  # with what their names and descriptions mean
@@ -36,6 +32,7 @@ class Themes:
     # Nothing holds a discovered theme to its subject. In many rounds of EM it would drift toward a
     # kind of remark, so it gets only half of them.
     anchored: bool = True
+    mentions: Mentions | None = None
 
 
 def labelled_themes(
@@ -48,30 +45,21 @@ def labelled_themes(
         directions = Directions.first(space, NAME_WEIGHT * space.place_descriptions(names))
     no_guess = np.full(len(dialogue.roles), -1)
     twins = always_together(dialogue.label_slots, number + 1)
-    return Themes(number, number, dialogue.labelled, with_other, directions, no_guess, twins)
+    return Themes(number, dialogue.labelled, with_other, directions, no_guess, twins)
 
 
-def codebook_themes(
-    dialogue: Dialogue, descriptions: np.ndarray, with_other: bool, seed: int
-) -> Themes:
-    """A theme for each description's vector, and one for each subject that none of them covers.
-
-    Without the latter, the nearest theme would claim a subject that the codebook lacks.
-    """
-    space, num_named = Space.of(dialogue), len(descriptions)
-    described = space.place_descriptions(descriptions)
-    guess = np.full(len(dialogue.roles), -1)
-    if with_other and not dialogue.labelled.all():
-        subjects = find_subjects(dialogue, space, MOST_SUBJECTS, seed)
-        plain = space.place(torch.from_numpy(descriptions), torch.ones(1))
-        lacking = ((normalize(subjects.centres) @ plain.T).amax(dim=1) < DESCRIBED).numpy()
-        lacking &= np.bincount(subjects.of_turn + 1, dialogue.edges - AT_EDGES)[1:] < 0
-        guess = np.append(np.where(lacking, num_named + lacking.cumsum() - 1, -1), -1)
-        guess, described = guess[subjects.of_turn], pad(described, (0, 0, 0, lacking.sum()))
-    directions = Directions.first(space, DESCRIPTION_WEIGHT * described)
-    every_session = np.ones(len(dialogue.label_slots), bool)
-    twins = described_alike(descriptions, len(described) + 1)
-    return Themes(len(described), num_named, every_session, with_other, directions, guess, twins)
+def codebook_themes(dialogue: Dialogue, descriptions: np.ndarray, with_other: bool) -> Themes:
+    """A theme for each description's vector."""
+    space, number = Space.of(dialogue), len(descriptions)
+    return Themes(
+        number,
+        np.ones(len(dialogue.label_slots), bool),
+        with_other,
+        Directions.first(space, DESCRIPTION_WEIGHT * space.place_descriptions(descriptions)),
+        np.full(len(dialogue.roles), -1),
+        described_alike(descriptions, number + 1),
+        mentions=Mentions.of(space, descriptions) if with_other else None,
+    )
 
 
 def discovered_themes(dialogue: Dialogue, most: int, seed: int) -> Themes:
@@ -81,4 +69,4 @@ def discovered_themes(dialogue: Dialogue, most: int, seed: int) -> Themes:
     directions = space and Directions.first(space, torch.zeros_like(subjects.centres))
     number, every_session = len(subjects.centres), np.ones(len(dialogue.label_slots), bool)
     guess, no_twins = subjects.of_turn, np.arange(number + 1)
-    return Themes(number, number, every_session, False, directions, guess, no_twins, anchored=False)
+    return Themes(number, every_session, False, directions, guess, no_twins, anchored=False)

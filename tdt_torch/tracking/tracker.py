@@ -1,7 +1,7 @@
 """The default tracker: a hidden Markov chain over each session's turns, and what it has learned."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,29 +12,36 @@ from tdt_torch.tracking.chain import Chain
 from tdt_torch.tracking.dynamics import Dynamics
 from tdt_torch.tracking.evidence import Evidence, Lesson
 from tdt_torch.tracking.memory import Memory
+from tdt_torch.tracking.mentions import Mentions
 from tdt_torch.tracking.other import Other
 from tdt_torch.tracking.twins import Twins
 
 OFF_LABEL_SAY = 0.5  # how much a turn that is surely Other still says about the nearest label
 # An encoder errs alike on neighbouring turns, which the chain takes for separate witnesses. This
 # part of the log-odds that rest on vectors is therefore left out of `probability`.
-ECHO = 0.4
+ECHO = 0.35
+PARTS = ("dynamics", "other", "twins", "mentions")  # dataclasses of tensors and numbers
+
+
+class Judged(NamedTuple):
+    """Each is [tile_length, num_tiles]."""
+
+    label: Tensor
+    probability: Tensor  # of that label
+    off_label: Tensor  # whether the turn is reported as Other
 
 
 @dataclass(frozen=True)
 class Tracker:
-    """The states are the named themes, then any unnamed ones, then Other.
+    """The states are the themes, then Other."""
 
-    An unnamed theme is a subject that a codebook lacks. Its talk is reported as Other.
-    """
-
-    num_named: int
     evidence: dict[str, Evidence]
     blend: Blend
     dynamics: Dynamics
     other: Other
     twins: Twins
     memory: Memory
+    mentions: Mentions | None = None  # of a codebook's themes
 
     @property
     def num_themes(self) -> int:
@@ -43,11 +50,15 @@ class Tracker:
 
     def to(self, device: torch.device) -> "Tracker":
         """The same tracker with its tensors on that device."""
-        parts = {
-            name: moved(getattr(self, name), device) for name in ("dynamics", "other", "twins")
-        }
-        evidence = {name: moved(kind, device) for name, kind in self.evidence.items()}
+        parts = {name: _moved(getattr(self, name), device) for name in PARTS}
+        evidence = {name: _moved(kind, device) for name, kind in self.evidence.items()}
         return replace(self, evidence=evidence, **parts)
+
+    def reportable(self, batch: Batch) -> Tensor:
+        """[num_sessions, num_states]: the states whose talk is not reported as Other."""
+        if batch.labelled or not self.mentions:
+            return batch.is_theme
+        return torch.nn.functional.pad(self.mentions.among(batch), (0, 1))
 
     def scores(self, batch: Batch, own: Lesson | None) -> Tensor:
         """[tile_length, num_tiles, num_states]: all the evidence, less what the batch taught."""
@@ -62,28 +73,31 @@ class Tracker:
         weights = self.dynamics.weights(batch, self.other.room_in(batch), jumps)
         return self.dynamics.chain(batch, scores, weights)
 
-    def label_chain(self, batch: Batch, chain: Chain, about: Tensor) -> tuple[Chain, Tensor]:
-        """The chain over the named themes alone, and each turn's chance of being outside them.
+    def label_chain(self, batch: Batch, chain: Chain, about: Tensor) -> Chain:
+        """The chain without Other, in which off-label turns get a label from their neighbours.
 
-        `about` is what the whole chain found. Off-label turns get a label from their neighbours.
+        `about` is what the whole chain found.
         """
-        named = batch.by_tile(batch.states < self.num_named)
-        outside = (about * ~named).sum(dim=2, keepdim=True)
-        weights = chain.weights * named
-        scores = chain.log_likelihood * (1 - (1 - OFF_LABEL_SAY) * outside)
-        weights = weights / weights.sum(dim=1, keepdim=True)
-        return chain._replace(log_likelihood=scores, weights=weights), outside[..., 0]
+        weights = chain.weights * batch.by_tile(batch.is_theme)
+        scores = chain.log_likelihood * (1 - (1 - OFF_LABEL_SAY) * about[..., -1:])
+        return chain._replace(log_likelihood=scores, weights=weights / weights.sum(1, keepdim=True))
 
-    def likeliest(self, batch: Batch, about: Tensor) -> tuple[Tensor, Tensor]:
-        """Each turn's label and its probability, given what the label chain found."""
-        about = about ** (1 - self.blend.get(VECTORS, 0) * ECHO)
+    def judged(self, batch: Batch, about: Tensor, of_labels: Tensor, reportable: Tensor) -> Judged:
+        """The turns' labels, from what the whole chain and the label chain found them `about`."""
+        other = about[..., -1:]
+        about = of_labels ** (1 - self.blend.get(VECTORS, 0) * ECHO)
         about /= about.sum(dim=2, keepdim=True)
         slots = about.argmax(dim=2, keepdim=True)
-        label = batch.by_tile(batch.states).expand_as(about).gather(2, slots)
-        return label[..., 0], self.twins.probability(batch, about, slots)[..., 0]
+        label, reported = (
+            batch.by_tile(x).expand_as(about).gather(2, slots) for x in (batch.states, reportable)
+        )
+        found = label, self.twins.probability(batch, about, slots), (other > 0.5) | ~reported
+        return Judged(*(part[..., 0] for part in found))
 
 
-def moved(part: Any, device: torch.device) -> Any:
+def _moved(part: Any, device: torch.device) -> Any:
     """A dataclass with its tensors on that device."""
+    if part is None:
+        return None
     values = {field.name: getattr(part, field.name) for field in fields(part)}
-    return replace(part, **{name: x.to(device) for name, x in values.items() if torch.is_tensor(x)})
+    return replace(part, **{key: x.to(device) for key, x in values.items() if torch.is_tensor(x)})
