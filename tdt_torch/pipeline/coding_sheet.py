@@ -54,14 +54,17 @@ def sample(
     goes_on = np.diff(excerpt, prepend=0) == 0
     unseen = np.where(goes_on, np.roll(chosen, 1) + 1, transcripts.starts[sessions[chosen]])
     key, digits = _key(model, corpus), len(str(excerpt.max()))
+    roles, texts = np.array(ROLES, object)[turns["role"].to_numpy()], turns["text"].to_numpy()
     rows = pd.DataFrame(
         {
             "excerpt": [f"{key}-{number:0{digits}}" for number in excerpt],
             "session": transcripts.sessions["session"].to_numpy()[sessions[chosen]],
             "turn": turns["turn"].to_numpy()[chosen],
-            "before": [_context(turns[a:b]) for a, b in zip(unseen, chosen, strict=True)],
-            "role": np.array(ROLES, object)[turns["role"].to_numpy()[chosen]],
-            "text": turns["text"].to_numpy()[chosen],
+            "before": [
+                _context(roles[a:b], texts[a:b]) for a, b in zip(unseen, chosen, strict=True)
+            ],
+            "role": roles[chosen],
+            "text": texts[chosen],
             "code": "",
         }
     )
@@ -134,9 +137,9 @@ def _key(model: Model, corpus: Corpus) -> str:
     return "".join("bcdfghjkmnpqrstv"[byte % 16] for byte in digest.digest()[:6])
 
 
-def _context(turns: pd.DataFrame) -> str:
-    lines = [f"{ROLES[turn.role]}: {turn.text}" for turn in turns[-CONTEXT_TURNS:].itertuples()]
-    return "\n".join(["…"] * (len(turns) > CONTEXT_TURNS) + lines)
+def _context(roles: np.ndarray, texts: np.ndarray) -> str:
+    lines = map("{}: {}".format, roles[-CONTEXT_TURNS:], texts[-CONTEXT_TURNS:])
+    return "\n".join(["…"] * (len(texts) > CONTEXT_TURNS) + list(lines))
 
 
 def _choices(named: Model, corpus: Corpus) -> pd.DataFrame:
