@@ -18,6 +18,7 @@ from tdt_torch.commands.config import Config, for_evaluation
 from tdt_torch.commands.processes import any_process, is_first, take_device
 from tdt_torch.commands.run_folder import claimed, earlier_model, finished_metrics
 from tdt_torch.compute.devices import choose_device
+from tdt_torch.compute.heap import release_freed_memory, share_one_heap
 from tdt_torch.errors import require
 from tdt_torch.evaluation.options import HoldoutOptions
 from tdt_torch.evaluation.reference import reference_files
@@ -79,6 +80,7 @@ def run_job(
 
     `number` is the job's place in a multirun, and `overridden` the keys that the command named.
     """
+    share_one_heap()
     model = load_model(config.run) if config.run else None
     if model:
         config = for_evaluation(config, model.settings, overridden)
@@ -126,7 +128,8 @@ def _run(job: Job, device: torch.device) -> dict[str, Any]:
         return finished or {}
 
     log.info("Device: %s", torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu")
-    config, cache, stopwatch = job.config, cache_folder(job.config.cache), Stopwatch()
+    config, cache = job.config, cache_folder(job.config.cache)
+    stopwatch = Stopwatch(before_stage=release_freed_memory)
     corpus = _corpus(job, cache, stopwatch)
     checkpoints = cache / job.identity[:32]
     watch = Watch(config.progress and is_first(), None, checkpoints, config.checkpoint_seconds)

@@ -8,7 +8,6 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from tdt_torch.commands.imports import import_nltk_alone
-from tdt_torch.compute.devices import release_freed_memory
 from tdt_torch.pipeline.analysis import analyse, held_out_sessions
 from tdt_torch.pipeline.model import Model
 from tdt_torch.pipeline.model_files import save_model
@@ -22,6 +21,7 @@ from tdt_torch.reporting.monitor import log_round
 from tdt_torch.reporting.write import write_results
 from tdt_torch.stopwatch import Stopwatch
 from tdt_torch.text.corpus import Corpus
+from tdt_torch.text.word_vectors import forget_word_vectors
 from tdt_torch.transcripts.read import read_transcripts
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ def read(settings: Settings, model: Model | None, progress: bool, stopwatch: Sto
             corpus = prepare_for(model, transcripts, device=settings.device, progress=progress)
         else:
             corpus = prepare(transcripts, settings, progress=progress)
+    forget_word_vectors()
     if settings.output.text or settings.coded:
         return corpus
     # The text takes much memory, and no later stage needs it.
@@ -49,7 +50,6 @@ def train_and_save(
 ) -> Model:
     """Train a model while TensorBoard shows the fit, save it in the folder, and return it."""
     starts = corpus.transcripts.starts
-    release_freed_memory()
     with SummaryWriter(folder / "tensorboard") as writer:
 
         def on_round(fit: Fit) -> None:
@@ -86,7 +86,6 @@ def report(
     """
     results = analyse(model, corpus, settings, resample=not brief, stopwatch=stopwatch)
     results = replace(results, metrics=results.metrics | held_out)
-    release_freed_memory()
     write_results(results, folder, stopwatch)
     for notice in results.notices:
         log.warning(notice)

@@ -1,9 +1,7 @@
 """Choosing a device, falling back to the CPU, and how much memory each has."""
 
-import ctypes
 import logging
 import os
-import platform
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -87,16 +85,6 @@ def free_on_host() -> int:
     if CGROUP_LIMIT.exists() and (limit := CGROUP_LIMIT.read_text().strip()).isdigit():
         free = min(free, int(limit) - psutil.Process().memory_info().rss)
     return free // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-
-
-def release_freed_memory() -> None:
-    """Return what earlier stages have freed to the system, before a stage that needs much.
-
-    glibc keeps freed memory for small allocations, and a large one cannot reuse it. The peak would
-    then be the sum of the stages' needs, and not the largest of them.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def free_on_card(device: torch.device) -> int:

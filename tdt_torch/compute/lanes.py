@@ -28,8 +28,8 @@ ONE_LANE = Lanes(1, map)
 
 
 @contextmanager
-def lanes_for(device: torch.device, cells: int) -> Iterator[Lanes]:
-    """Yield the lanes for work on that many cells. Meanwhile they divide up torch's threads."""
+def lanes_for(device: torch.device, cells: int = MAX_LANES * MIN_CELLS) -> Iterator[Lanes]:
+    """Yield the lanes for work on that many cells, if known. They share torch's threads."""
     threads = torch.get_num_threads()
     size = min(threads, MAX_LANES, cells // MIN_CELLS) if device.type == "cpu" else 1
     if size <= 1:

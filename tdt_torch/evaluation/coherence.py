@@ -81,7 +81,7 @@ def score(
 
 @on_cpu_if_card_is_full  # A stream cannot be read again, so only the one batch is redone.
 def _add(counter: Cooccurrence, documents: TokenBatch, device: str | torch.device) -> None:
-    counter.add(documents, choose_device(device))
+    counter.add(counter.count(documents, choose_device(device)))
 
 
 def _token_list(document: Sequence[str]) -> Sequence[str]:

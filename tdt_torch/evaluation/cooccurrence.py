@@ -25,6 +25,10 @@ PART_WORDS = 1000  # Topics are counted in parts of about this many words, which
 TOPICS_TO_MERGE = 4
 
 
+# For each kind of window, a batch gives the topics' counts and its number of windows.
+BatchCounts = dict[Window, tuple[Tensor, int]]
+
+
 class TokenBatch(NamedTuple):
     """Documents laid end to end."""
 
@@ -65,25 +69,31 @@ class Cooccurrence:
         return half + half.mT - torch.diag_embed(half.diagonal(dim1=1, dim2=2))
 
     def encode(self, documents: Iterable[Sequence[str]]) -> Iterator[TokenBatch]:
-        """Turn token lists into the batches that `add` takes, each of a bounded size."""
+        """Turn token lists into the batches that `count` takes, each of a bounded size."""
         for batch in in_batches(documents):
             words = np.fromiter(map(self.words.get, chain(*batch), repeat(-1)), np.int32)
             yield TokenBatch(words, np.fromiter(map(len, batch), np.int64))
 
-    def add(self, documents: TokenBatch, device: torch.device) -> None:
-        """Count the batch on that device. If the device fails, the counts stay as they were."""
+    def count(self, documents: TokenBatch, device: torch.device) -> BatchCounts:
+        """Count a batch on the device, for `add`. It changes nothing, so lanes can share it."""
         lengths = documents.lengths[documents.lengths > 0]
         # A window as long as the longest document is the whole of each one.
         windows = [w._replace(size=w.size or int(lengths.max(initial=1))) for w in self._halves]
         batch = [torch.from_numpy(array).to(device) for array in (documents.words, lengths)]
         by_part = [self._count(part, windows, *batch) for part in self._parts]
+        counted = {}
         for window, sized, *halves in zip(self._halves, windows, *by_part, strict=True):
-            self._halves[window] += torch.cat(halves)
             places = lengths - sized.size + 1
             # Palmetto gives a short document one window, but lets it lower the total of contexts.
-            self.totals[window] += int(
-                (places if window.kind == "context" else places.clip(1)).sum()
-            )
+            total = (places if window.kind == "context" else places.clip(1)).sum()
+            counted[window] = torch.cat(halves), int(total)
+        return counted
+
+    def add(self, counted: BatchCounts) -> None:
+        """Add what `count` found in a batch to the running counts."""
+        for window, (half, total) in counted.items():
+            self._halves[window] += half
+            self.totals[window] += total
 
     def _count(
         self, part: Tensor, windows: list[Window], words: Tensor, lengths: Tensor

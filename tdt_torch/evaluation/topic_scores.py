@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
+from tdt_torch.compute.lanes import lanes_for
 from tdt_torch.evaluation.coherence import score
 from tdt_torch.evaluation.cooccurrence import Cooccurrence, TokenBatch
 from tdt_torch.evaluation.options import WINDOWS, CoherenceOptions
@@ -58,8 +61,12 @@ def score_topics(
 
     windows = dict.fromkeys(WINDOWS[measure] for measure in options.measures)
     counter = Cooccurrence(topics, windows)
-    for documents in reference(counter):
-        counter.add(documents, device)
+    batches = iter(reference(counter))
+    with lanes_for(device) as lanes:
+        # The reference may be a huge stream, so only one batch for each lane is read at a time.
+        while some := list(islice(batches, lanes.size)):
+            for counted in lanes.map(partial(counter.count, device=device), some):
+                counter.add(counted)
     # Sessions of a few words leave a context window nothing to count in.
     countable = [measure for measure in options.measures if counter.totals[WINDOWS[measure]] > 0]
     scores = pd.DataFrame(

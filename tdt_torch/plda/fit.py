@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from tdt_torch.compute.devices import release_freed_memory
+from tdt_torch.compute.heap import release_freed_memory
 from tdt_torch.compute.lanes import ONE_LANE, Lanes, lanes_for
 from tdt_torch.compute.shards import in_step
 from tdt_torch.plda.checkpoint import Checkpoint

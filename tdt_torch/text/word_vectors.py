@@ -30,6 +30,11 @@ def summed_vectors(bags: csr_array, words: list[str]) -> np.ndarray:
     return vectors.numpy()
 
 
+def forget_word_vectors() -> None:
+    """Free the memory that the vectors take. They are read again if they are needed."""
+    _files.cache_clear()
+
+
 def _pieces(words: list[str]) -> csr_array:
     """[num_words, num_pieces]: the pieces that each word is spelt with.
 

@@ -50,7 +50,7 @@ def test_counts_agree_with_building_every_window(seed, monkeypatch):
     ]
     counter = Cooccurrence(topics, windows)
     for batch in counter.encode(documents):
-        counter.add(batch, CPU)
+        counter.add(counter.count(batch, CPU))
     for window in windows:
         for found, words in zip(counter.counts(window), topics, strict=True):
             counts, total = count_plainly(words, documents, window)
