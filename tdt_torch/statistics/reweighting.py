@@ -21,7 +21,7 @@ from scipy.special import expit, logit, logsumexp, softmax
 from tdt_torch.statistics.measures import Marks
 from tdt_torch.statistics.moves import Moves
 
-PRIOR_SD = 2.0  # of a group's log odds about the pooled ones; it keeps a rate without events finite
+PRIOR_SD = 1.0  # of a group's log odds about the pooled ones, so few events cannot reach an extreme
 STRETCH_MOVES = 12  # the least that are weighed together, which bounds the memory
 
 
