@@ -8,6 +8,7 @@ import pandas as pd
 from tdt_torch.reporting import sizes
 from tdt_torch.reporting.wording import (
     counted,
+    departs_from_count,
     describe_effect,
     describe_measure,
     name_unit,
@@ -129,7 +130,10 @@ def _differences(table: pd.DataFrame, column: str | None) -> Iterator[Finding]:
     for _, rows in found.groupby(["measure", "role", "topic"], sort=False):
         high, low = rows.sort_values("estimate").iloc[[-1, 0]].to_dict("records")
         rates = " and ".join(f"{rate_and_count(row)} in “{row['group']}”" for row in (high, low))
-        yield Finding(f"The groups of {column} differ in {describe_measure(high)}: {rates}.", high)
+        sentence = f"The groups of {column} differ in {describe_measure(high)}: {rates}."
+        if "corrected" not in table and any(map(departs_from_count, (high, low))):
+            sentence += " The counts take doubtful switches as certain; the rates weigh them."
+        yield Finding(sentence, high)
 
 
 def _unmeasured(statistics: Statistics) -> list[str]:

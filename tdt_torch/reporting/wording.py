@@ -89,6 +89,13 @@ def describe_effect(row: Any, design: Design) -> str:
     )
 
 
+def departs_from_count(row: Any) -> bool:
+    """Whether a row's estimate has under half, or over twice, the odds of its plain count."""
+    estimated = row["estimate"] * (row["out_of"] - row["count"])
+    plain = row["count"] * (1 - row["estimate"])
+    return max(estimated, plain) > 2 * min(estimated, plain) + 0.5  # Half a turn is rounding.
+
+
 def rate_and_count(row: Any) -> str:
     """A row's estimate, with the plain count that stands beside it."""
     return f"{percent(row['estimate'])} (counted {row['count']:,} of {row['out_of']:,})"

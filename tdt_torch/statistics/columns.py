@@ -15,6 +15,7 @@ MAX_NUMBERED_GROUPS = 7  # a column with more different numbers is a score
 NO_SCORE = re.compile(rf"{MISSING.pattern}|#.*[!?a]", re.IGNORECASE)  # Excel writes #N/A
 NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d\d?)?")
 CODES_FOR_MISSING = (-9999, -999, -99, -9, 99, 999, 9999)  # as is usual in SPSS
+SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as a spreadsheet numbers its days
 NAMES_OF_THINGS = headings.PEOPLE | headings.CLIENTS | {"id", "site", "clinic", "group", "arm"}
 
 
@@ -59,7 +60,8 @@ def groups_in(column: pd.Series) -> pd.Categorical:
 def holds_dates(column: pd.Series) -> bool:
     """Whether most of the filled cells are dates."""
     filled = [cell for cell in column if not NO_SCORE.fullmatch(cell)]
-    return 2 * sum(bool(DATE.fullmatch(cell)) for cell in filled) > len(filled)
+    dates = [cell for cell in filled if DATE.fullmatch(cell) or _is_serial_day(cell)]
+    return 2 * len(dates) > len(filled)
 
 
 def numbers_in(column: pd.Series, key: str) -> np.ndarray:
@@ -104,6 +106,10 @@ def _number(cell: str) -> float:
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan
 
 
+def _is_serial_day(cell: str) -> bool:
+    return SERIAL_DAYS[0] <= _number(cell) < SERIAL_DAYS[1]
+
+
 def _weeks(cells: pd.Series, setting: str) -> np.ndarray:
     """Dates as weeks since the first. All together tell whether the day or the month leads."""
     parts = cells.str.extract(r"^(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d").astype(float)
@@ -114,8 +120,10 @@ def _weeks(cells: pd.Series, setting: str) -> np.ndarray:
         "as 2026-01-31.",
     )
     dates = [
-        pd.to_datetime(
-            cell, errors="coerce", utc=True, format="mixed", dayfirst=day_first and short
+        pd.Timestamp(int(_number(cell)) - SERIAL_DAYS[0], unit="D")
+        if _is_serial_day(cell)
+        else pd.to_datetime(
+            cell, errors="coerce", dayfirst=day_first and short, utc=True, format="mixed"
         )
         for cell, short in zip(cells, parts[0].notna(), strict=True)
     ]

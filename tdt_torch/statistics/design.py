@@ -149,8 +149,8 @@ def study_design(
         if not name:
             return None
         column = column_named(metadata, name, key)
-        values = numbers_in(column, key)
-        return Term(str(column.name), values, "week" if holds_dates(column) else step)
+        step = "week" if key == "time" and holds_dates(column) else step
+        return Term(str(column.name), numbers_in(column, key), step)
 
     return Design(
         options,

@@ -62,6 +62,16 @@ def test_certain_topics_give_the_plain_count_and_too_few_chances_give_no_rate():
     assert 0 < leads["low"]["seven"] < 0.2 < 0.7 < leads["high"]["seven"] < 1
 
 
+def test_on_the_sample_a_groups_estimate_is_nearer_the_gold_than_its_count_and_says_why():
+    transcripts = tdt.read_transcripts()
+    settings = tdt.load_settings("compare_by=approach", "model.sweeps=1")
+    found = tdt.analyse(tdt.train(transcripts, settings), transcripts).statistics
+    row = found.groups.query("measure == 'switch' and role == 'counselor'").iloc[1]
+    assert row["group"] == "exploratory"  # There the counselor never changes the gold topic.
+    assert 0 < row["estimate"] < 0.01 < row["count"] / row["out_of"] < row["high"]
+    assert any("take doubtful switches as certain" in one for one in findings(found, "approach"))
+
+
 @pytest.mark.parametrize("roles", [["patient", "counselor"], ["counselor"]])
 def test_two_topics_that_are_confused_do_not_seem_to_follow_each_other(roles):
     turns = simulate(0, sessions=300, turns=60, num_labels=5, labels_each=5)

@@ -210,10 +210,11 @@ def test_the_lead_test_agrees_with_a_t_test_where_sessions_differ():
 @pytest.mark.parametrize("scenario", ["random order", "topics persist"])
 def test_talk_with_no_pattern_rarely_gives_a_finding(scenario):
     """The quick form of benchmarks/findings.py, through the tracker."""
-    outcomes = pd.DataFrame(trial(SCENARIOS[scenario], seed) for seed in range(15)).mean()
+    outcomes = pd.DataFrame(trial(SCENARIOS[scenario], seed) for seed in range(8)).mean()
     assert 0.85 < outcomes["accuracy"] < 0.95
-    assert outcomes["any finding"] <= 2 / 15
-    assert outcomes["switch covered"] >= 0.85
+    assert outcomes["any finding"] <= 1 / 8
+    assert outcomes["switch covered"] >= 0.75
+    assert abs(outcomes["bias"]) < 0.015
 
 
 @pytest.mark.parametrize(

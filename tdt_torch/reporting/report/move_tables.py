@@ -140,7 +140,11 @@ def rate_note(results: Results) -> str:
             "for these sessions alone, while a test also allows for how sessions differ."
         )
     if results.settings["tracking.method"] == "chain":
-        note += " A rate allows for turns whose topic is in doubt, so it can differ from its count."
+        note += (
+            " A count takes each turn's likeliest topic as certain. A rate weighs each possible "
+            "switch by its probability, so it can differ from the count, and is left out where "
+            "the counted switches are too doubtful."
+        )
     return note
 
 
