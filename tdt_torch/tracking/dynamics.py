@@ -19,7 +19,7 @@ from tdt_torch.transcripts.tables import ROLES
 USUAL_JUMPS = np.tile([0.01, 0.03, 0.1, 0.25, 0.065, 0.1, 0.2, 0.39], len(ROLES))
 USUAL_ASIDE, USUAL_OTHER = 0.02, 0.2
 PRIOR_TURNS = 40.0  # the usual chances count as this many turns
-PRIOR_JUMPS = 3.0  # the corpus's mix of themes counts as this many of a session's own jumps
+PRIOR_JUMPS = 1.5  # the corpus's mix of themes counts as this many of a session's own jumps
 PRIOR_EDGE_TURNS = 2.0  # a theme is taken to be no commoner at the edges until more turns show it
 STRIDE_GROWTH, MAX_STRIDE = 1.5, 6.0
 MAX_STEP, MAX_LOGIT = 1.0, 9.0  # on the logit scale; every move stays possible

@@ -17,6 +17,7 @@ ALLOWANCE, FULL_ALLOWANCE = 0.1, 0.3
 # Early in EM the themes still hold off-label talk. To free it, Other gets all of their gain on top,
 # and at least this much, since themes that are full of such talk gain next to nothing.
 FIRST_GAIN = 2.5
+CHOICE = 0.1  # Other gets this much more where all themes are open, since one may fit by chance
 FULL_ROOM = 1 / 3  # the share of sessions without a label that fully shows what talk is like then
 
 
@@ -48,7 +49,7 @@ class Other:
         excused = torch.maximum(other, themes.amax(dim=2, keepdim=True).clamp_(max=0))
         other = torch.lerp(other, excused, (2 * batch.edges).clamp_(max=1))
         credit = self.gain * (ALLOWANCE + self.share * (FULL_ALLOWANCE - ALLOWANCE))
-        credit += early * batch.labelled * max(self.gain, FIRST_GAIN)
+        credit += early * max(self.gain, FIRST_GAIN) if batch.labelled else self.gain * CHOICE
         due = batch.weights**2 * (1 - batch.edges) * batch.by_tile(self.room_in(batch))
         return torch.cat([themes, other.add_(due, alpha=credit)], dim=2)
 
