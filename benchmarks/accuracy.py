@@ -1,7 +1,7 @@
 """Accuracy beside the paper's rule and tomotopy: python -m benchmarks.accuracy [PART ...]
 
-Parts: turns, shuffled, withheld, leads, hard, annomi, shortcut. Figures are means of three seeds;
-`withheld` takes a new seed for each set of labels. Only `annomi` is counselling talk.
+Parts: turns, live, shuffled, withheld, leads, hard, annomi, shortcut. Figures are means of three
+seeds; `withheld` takes a new seed for each set of labels. Only `annomi` is counselling talk.
 """
 
 import sys
@@ -112,6 +112,23 @@ def turns():
         show([name, "tomotopy"], tomotopy(train, test), keys)
 
 
+def live(num_sessions=400):
+    """Unlabelled test sessions, a turn at a time beside whole."""
+    row("live", "whole sessions", "a turn at a time")
+    for name in CORPORA:
+        model = tdt.train(tdt.read_transcripts(table(name)), tdt.load_settings("model.sweeps=1"))
+        test = table(name, "test")
+        mixed = hard_cases.label_sets(test).loc[lambda sets: sets.map(len) > 1].index
+        test = test[test["session"].isin(mixed[:num_sessions])].drop(columns="labels")
+        whole = tdt.analyse(model, tdt.read_transcripts(test), resample=False).turns["label"]
+        so_far = []
+        for _, turns in test.groupby("session", sort=False):
+            session = tdt.follow(model)
+            so_far += [turn.label for turn in map(session.add, turns["speaker"], turns["text"])]
+        gold = test["gold"].to_numpy()
+        row(name, *(f"{(np.array(x) == gold)[gold != ''].mean():.3f}" for x in (whole, so_far)))
+
+
 def shuffled():
     keys = ["true_switch_rate/patient", "patient", "counselor"]
     row("shuffled", *keys)
@@ -213,7 +230,8 @@ def shortcut():
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (turns, shuffled, withheld, leads, hard, annomi, shortcut)
+        part.__name__: part
+        for part in (turns, live, shuffled, withheld, leads, hard, annomi, shortcut)
     }
     for chosen in sys.argv[1:] or parts:
         try:

@@ -39,7 +39,7 @@ class LiveSession:
         self._names, self._slots = model.topics.tracked, model.topics.label_slots([labels])
         self._language, self._options = language_of(model.vocabulary.language), model.settings.text
         self._columns = {word: column for column, word in enumerate(model.vocabulary.words)}
-        self._phrases, self._encoder = model.vocabulary.phrases, model.encoder()
+        self._vocabulary, self._encoder = model.vocabulary, model.encoder()
         self._read(0, "Ready")  # This loads the word lists and the encoder before anybody speaks.
 
     def add(self, role: str, text: str) -> Turn:
@@ -58,8 +58,8 @@ class LiveSession:
         tokens = tokenise([text], self._language, self._options.drop_notes)
         columns = np.array([self._columns.get(word, -1) for word in tokens.types], np.int32)
         bags = count_columns(tokens, columns, len(self._columns))
-        meanings = meanings_of([text], tokens, self._language, self._options, self._encoder)
-        phrases = count_phrases(tokens, columns, len(self._columns), self._phrases)
+        meanings = meanings_of([text], tokens, self._vocabulary, self._options, self._encoder)
+        phrases = count_phrases(tokens, columns, len(self._columns), self._vocabulary.phrases)
         return Dialogue(
             bags,
             replace(meanings, phrases=phrases),

@@ -2,10 +2,11 @@
 
 import logging
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from tdt_torch.errors import InputError, require
@@ -26,10 +27,11 @@ from tdt_torch.text.phrases import choose_phrases, count_phrases
 from tdt_torch.text.privacy import without_people
 from tdt_torch.text.tokens import Tokens, tokenise
 from tdt_torch.text.vocabulary import Vocabulary, choose_vocabulary, count_columns
+from tdt_torch.tracking.blend import AMPLE_WORDS
 from tdt_torch.tracking.dialogue import Dialogue
-from tdt_torch.transcripts.codebook import Codebook, adopt_themes, read_codebook
+from tdt_torch.transcripts.codebook import NO_THEME, Codebook, adopt_themes, read_codebook
 from tdt_torch.transcripts.digests import changed_parts, digests_of
-from tdt_torch.transcripts.labels import adopt_labels, curate_labels
+from tdt_torch.transcripts.labels import UNKNOWN, adopt_labels, curate_labels
 from tdt_torch.transcripts.tables import Transcripts
 
 log = logging.getLogger(__name__)
@@ -66,9 +68,14 @@ def prepare(
         columns, num_words = tokens.positions_in(vocabulary.words), len(vocabulary.words)
         phrases = choose_phrases(tokens, columns, num_words, transcripts.starts)
         vocabulary = replace(vocabulary, phrases=phrases)
+    may_skip = has_themes and not codebook and not settings.encoder and name == WORD_VECTORS
+    if may_skip and _teaches_its_own_words(curated, tokens, vocabulary):
+        log.info("These sessions are enough to teach each label's words, so encoder=none.")
+        encoder = replace(encoder, name=NO_ENCODER)
     corpus = _corpus(transcripts, curated, settings, renames, tokens, vocabulary, encoder)
-    vectors = _label_vectors(list(curated.label_kinds), codebook, settings, encoder)
-    return replace(corpus, codebook=codebook, label_vectors=vectors)
+    return replace(
+        corpus, codebook=codebook, label_vectors=_label_vectors(corpus, codebook, encoder)
+    )
 
 
 def prepare_for(
@@ -79,7 +86,9 @@ def prepare_for(
     tokens = _tokens(transcripts, language_of(vocabulary.language), settings)
     _require_same_language(vocabulary, tokens, transcripts)
     vocabulary = vet_again(vocabulary, tokens, transcripts, settings.text)
-    adopted = adopt_labels(transcripts, model.label_renames)
+    adopted = adopt_labels(
+        transcripts, model.label_renames, NO_THEME if settings.codebook else UNKNOWN
+    )
     encoder = model.encoder(device, progress)
     corpus = _corpus(
         transcripts, adopted, settings, model.label_renames, tokens, vocabulary, encoder
@@ -161,12 +170,22 @@ def _require_readable(codebook: Codebook, encoder: Encoder, settings: Settings) 
     )
 
 
+def _teaches_its_own_words(curated: Transcripts, tokens: Tokens, vocabulary: Vocabulary) -> bool:
+    """Whether nearly all labels have so much talk that word vectors would get next to no weight."""
+    counted = (tokens.positions_in(vocabulary.words) >= 0)[tokens.ids]
+    spans = pairwise(tokens.offsets[curated.starts])
+    labels = curated.sessions["labels"]
+    each = [np.count_nonzero(counted[a:b]) for a, b in spans] / labels.map(len).clip(lower=1)
+    words = pd.DataFrame({"label": labels, "words": each}).explode("label").groupby("label").sum()
+    return bool(words["words"].quantile(0.1) >= AMPLE_WORDS)
+
+
 def _label_vectors(
-    labels: list[str], codebook: Codebook | None, settings: Settings, encoder: Encoder
+    corpus: Corpus, codebook: Codebook | None, encoder: Encoder
 ) -> dict[str, np.ndarray]:
+    labels, encoder = list(corpus.transcripts.label_kinds), replace(encoder, progress=False)
     texts = [f"{x}: {codebook.descriptions[x]}".strip(": ") if codebook else x for x in labels]
-    language, encoder = language_of(encoder.language), replace(encoder, progress=False)
-    vectors = described(texts, language, settings.text, encoder) if texts else None
+    vectors = described(texts, corpus.vocabulary, corpus.text_options, encoder) if texts else None
     if vectors is None:
         return {}
     if codebook:
@@ -186,7 +205,7 @@ def _corpus(
 ) -> Corpus:
     columns, num_words = tokens.positions_in(vocabulary.words), len(vocabulary.words)
     bags, language = count_columns(tokens, columns, num_words), language_of(vocabulary.language)
-    meanings = meanings_of(_texts(as_read), tokens, language, settings.text, encoder)
+    meanings = meanings_of(_texts(as_read), tokens, vocabulary, settings.text, encoder)
     phrases = count_phrases(tokens, columns, num_words, vocabulary.phrases)
     if settings.text.hide_names:
         curated = without_people(curated, vocabulary.language, settings.text.not_names)

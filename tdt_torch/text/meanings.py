@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tdt_torch.text.encoders import Encoder
-from tdt_torch.text.language import Language
+from tdt_torch.text.languages import language_of
 from tdt_torch.text.options import TextOptions
 from tdt_torch.text.tokens import Tokens, tokenise
-from tdt_torch.text.vocabulary import content_words, count_words
+from tdt_torch.text.vocabulary import Vocabulary, content_words, count_words
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,24 @@ class Meanings:
 
 
 def meanings_of(
-    texts: Sequence[str], tokens: Tokens, language: Language, options: TextOptions, encoder: Encoder
+    texts: Sequence[str],
+    tokens: Tokens,
+    vocabulary: Vocabulary,
+    options: TextOptions,
+    encoder: Encoder,
 ) -> Meanings:
     """The meanings of the texts, given their tokens."""
-    words = content_words(tokens.types, language, options)
+    words = content_words(tokens.types, vocabulary, options)
     if encoder.reads_greetings:
-        words += sorted(language.greetings.difference(words))
+        words += sorted(language_of(vocabulary.language).greetings.difference(words))
     bags = count_words(tokens, words)
     asks = np.array(["?" in text or "？" in text or "؟" in text for text in texts], bool)
     return Meanings(bags.sum(axis=1), asks, encoder.vectors(texts, bags, words))
 
 
 def described(
-    texts: Sequence[str], language: Language, options: TextOptions, encoder: Encoder
+    texts: Sequence[str], vocabulary: Vocabulary, options: TextOptions, encoder: Encoder
 ) -> np.ndarray | None:
     """The vectors of labels' names or themes' descriptions. A code such as L7 gets 0."""
-    tokens = tokenise(texts, language, drop_notes=False)
-    return meanings_of(texts, tokens, language, options, encoder).vectors
+    tokens = tokenise(texts, language_of(vocabulary.language), drop_notes=False)
+    return meanings_of(texts, tokens, vocabulary, options, encoder).vectors

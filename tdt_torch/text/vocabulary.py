@@ -1,12 +1,14 @@
 """Tokens to a vocabulary and a sparse table of turns by words."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from tdt_torch.errors import require
 from tdt_torch.text.language import Language
+from tdt_torch.text.languages import language_of
 from tdt_torch.text.options import PARTS_OF_SPEECH, TextOptions
 from tdt_torch.text.tokens import SYLLABLE, Tokens, counted_form
 
@@ -21,6 +23,12 @@ class Vocabulary:
     language: str = "en"
     vetted: bool = True  # False where `hidden` comes from an older and laxer rule
     phrases: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # see phrases.py
+
+    @cached_property
+    def is_content(self) -> dict[str, bool]:
+        """For each word that was read, whether only its frequency could have removed it."""
+        groups = [("", self.words), *self.removed.items()]
+        return {word: why in ("", "rare", "commonest") for why, words in groups for word in words}
 
 
 def choose_vocabulary(tokens: Tokens, language: Language, options: TextOptions) -> Vocabulary:
@@ -51,9 +59,13 @@ def choose_vocabulary(tokens: Tokens, language: Language, options: TextOptions) 
     return Vocabulary(types[kept].tolist(), np.ones(len(kept), bool), removed, language.code)
 
 
-def content_words(types: list[str], language: Language, options: TextOptions) -> list[str]:
-    """Those of the words that say what a turn is about, however rare they are."""
-    return np.array(types, object)[_reasons_to_remove(types, language, options) == ""].tolist()
+def content_words(types: list[str], vocabulary: Vocabulary, options: TextOptions) -> list[str]:
+    """Those of the words that say what a turn is about, however rare or new they are."""
+    known = vocabulary.is_content
+    new = [word for word in types if word not in known]
+    reasons = _reasons_to_remove(new, language_of(vocabulary.language), options) if new else []
+    passed = {word for word, reason in zip(new, reasons, strict=True) if not reason}
+    return [word for word in types if known.get(word) or word in passed]
 
 
 def count_words(tokens: Tokens, words: list[str]) -> csr_array:

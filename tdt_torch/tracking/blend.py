@@ -13,6 +13,7 @@ VECTORS_LEAD, TABLES_ALONE = {TABLES: 0.2, VECTORS: 1.0}, {TABLES: 1.0, VECTORS:
 # The tables must gain this much log-likelihood to take over. A few sessions can agree by chance.
 BURDEN = 100.0
 HALFWAY_WORDS = 5_000  # tables with this many words for each theme are at least halfway
+AMPLE_WORDS = 3 * HALFWAY_WORDS  # with this many, the vectors are no longer worth their time
 
 Blend = dict[str, float]
 

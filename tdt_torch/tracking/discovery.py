@@ -40,7 +40,8 @@ def find_subjects(dialogue: Dialogue, space: Space | None, most: int, seed: int)
     random, worded = np.random.default_rng(seed), np.flatnonzero(dialogue.weights)
     turns = np.sort(random.choice(worded, min(SAMPLED_TURNS, len(worded)), replace=False))
     before, own, after = _surroundings(dialogue, turns, space, random)
-    lasting = torch.linalg.eigh((before + own).T @ after + after.T @ (before + own)).eigenvectors
+    agreement = ((before + own).T @ after).double()
+    lasting = torch.linalg.eigh(agreement + agreement.T).eigenvectors.float()
     points = normalize((before + own + after) @ lasting[:, -LASTING_DIRECTIONS:])
 
     clusters = np.zeros(len(turns), int)

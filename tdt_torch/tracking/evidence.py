@@ -22,10 +22,7 @@ class Lesson(NamedTuple):
     def of(cls, batch: Batch, about: Tensor, reportable: Tensor) -> "Lesson":
         """From the chance that each turn is about each state. See `Tracker.reportable`."""
         about = torch.nn.functional.threshold(about, NEGLIGIBLE, 0) * (batch.weights > 0)
-        # Greetings and goodbyes belong to every session, so Other must not learn to claim them.
-        other = about[..., -1:] * (1 - batch.edges)
-        about *= batch.by_tile(reportable)
-        about[..., -1:] = other
+        about[..., :-1] *= batch.by_tile(reportable[:, :-1])
         worth = 1 / (1 + batch.by_session(about * batch.weights) / SESSION_WORTH)
         return cls(about.mul_(batch.by_tile(worth)))
 

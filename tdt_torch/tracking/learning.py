@@ -119,7 +119,7 @@ def _taught(tracker: Tracker, works: list[_Work], lanes: Lanes) -> tuple[Tracker
     for at, (work, lesson) in enumerate(zip(works, lessons, strict=True)):
         work.scores = {name: scores[name][at] for name in scores}
         blended = blend.blended(work.scores, tracker.blend)
-        measured.append(measure(work.batch, blended, lesson, work.about))
+        measured.append(measure(work.batch, blended, lesson))
     return replace(tracker, evidence=evidence, other=tracker.other.improved(measured)), lessons
 
 

@@ -15,7 +15,7 @@ from torch import Tensor
 from tdt_torch.tracking.batches import Batch
 from tdt_torch.tracking.space import Space
 
-PLAIN = 0.26  # from this cosine a full turn plainly speaks of a theme; a short one needs more
+PLAIN = 0.27  # from this cosine a full turn plainly speaks of a theme; a short one needs more
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from tdt_torch.tracking.batches import Batch
 from tdt_torch.tracking.evidence import Lesson
 
 # Other stands for many subjects at once, and so fits any one of them worse than its own theme
-# would. It is credited with a part of what the themes gain on their own turns, which grows from
-# the first of these to the second as Other comes to hold all of the talk.
-ALLOWANCE, FULL_ALLOWANCE = 0.1, 0.3
+# would. It is credited with this part of what the themes gain on their own turns.
+ALLOWANCE = 0.25
 # Early in EM the themes still hold off-label talk. To free it, Other gets all of their gain on top,
 # and at least this much, since themes that are full of such talk gain next to nothing.
 FIRST_GAIN = 2.5
-CHOICE = 0.1  # Other gets this much more where all themes are open, since one may fit by chance
+# Talk on any theme holds remarks such as "Anything else?" that fit Other best. So no theme scores
+# more than this below Other in one turn, or at all at a session's ends, where people greet.
+CHAT = 4.0
 FULL_ROOM = 1 / 3  # the share of sessions without a label that fully shows what talk is like then
 
 
@@ -28,7 +29,6 @@ class Other:
     # Only sessions without a label show which talk is outside it. With none, all talk is the label.
     room: Tensor  # [num_states], from 0 to 1
     gain: float = 0.0  # the log-likelihood of a full turn under its own theme
-    share: float = 0.0  # of the talk, that Other holds
 
     @classmethod
     def among(cls, label_slots: np.ndarray, num_states: int) -> Self:
@@ -45,22 +45,18 @@ class Other:
     def judged(self, batch: Batch, scores: Tensor, early: float = 0) -> Tensor:
         """The evidence's scores with Other's completed. `early` falls from 1 to 0 during EM."""
         themes, other = scores[..., :-1], scores[..., -1:]
-        # Greetings and goodbyes fit no state, and must not push the thread out of Other either.
-        excused = torch.maximum(other, themes.amax(dim=2, keepdim=True).clamp_(max=0))
-        other = torch.lerp(other, excused, (2 * batch.edges).clamp_(max=1))
-        credit = self.gain * (ALLOWANCE + self.share * (FULL_ALLOWANCE - ALLOWANCE))
-        credit += early * max(self.gain, FIRST_GAIN) if batch.labelled else self.gain * CHOICE
+        credit = ALLOWANCE * self.gain + early * batch.labelled * max(self.gain, FIRST_GAIN)
         due = batch.weights**2 * (1 - batch.edges) * batch.by_tile(self.room_in(batch))
-        return torch.cat([themes, other.add_(due, alpha=credit)], dim=2)
+        other = other.add(due, alpha=credit)
+        return torch.cat([torch.logaddexp(themes, other - CHAT * (1 - batch.edges)), other], dim=2)
 
     def improved(self, measured: list[Tensor]) -> Self:
-        """With the gain and the share that `measure` found in each batch."""
-        gained, taught, in_other, in_all = torch.stack(measured).sum(dim=0).tolist()
-        return replace(self, gain=max(gained, 0) / (taught + 1), share=in_other / (in_all + 1))
+        """With the gain that `measure` found in each batch."""
+        gained, full_turns = torch.stack(measured).sum(dim=0).tolist()
+        return replace(self, gain=max(gained, 0) / (full_turns + 1))
 
 
-def measure(batch: Batch, scores: Tensor, lesson: Lesson, about: Tensor) -> Tensor:
-    """What the themes gain on a batch and on how many full turns, and its talk in Other and all."""
-    own, talk = lesson.about[..., :-1], batch.weights
-    parts = own * scores[..., :-1], own * talk**2, about[..., -1:] * talk, talk
-    return torch.stack([part.sum() for part in parts])
+def measure(batch: Batch, scores: Tensor, lesson: Lesson) -> Tensor:
+    """What the themes gain on their own turns of a batch, and how many full turns those make."""
+    own = lesson.about[..., :-1]
+    return torch.stack([(own * scores[..., :-1]).sum(), (own * batch.weights**2).sum()])

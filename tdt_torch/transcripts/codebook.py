@@ -15,6 +15,7 @@ from tdt_torch.transcripts.tables import Transcripts
 log = logging.getLogger(__name__)
 
 THERAPY = Path(__file__).parent / "sample" / "therapy_codebook.csv"
+NO_THEME = "labels that are no theme of the codebook"
 MAX_THEMES = 1_000
 
 
@@ -64,6 +65,6 @@ def adopt_themes(
     merged = {
         key: themes[fold_label(to)] for key, to in renames.items() if fold_label(to) in themes
     }
-    adopted = adopt_labels(transcripts, themes, "labels that are no theme of the codebook")
+    adopted = adopt_labels(transcripts, themes, NO_THEME)
     kinds = dict.fromkeys(sorted(codebook.descriptions), "theme")
     return replace(adopted, label_kinds=kinds), merged | themes

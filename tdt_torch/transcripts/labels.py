@@ -14,6 +14,7 @@ from tdt_torch.transcripts.sheets import Sheet, read_sheet
 from tdt_torch.transcripts.spelling import each, fold_label
 from tdt_torch.transcripts.tables import Transcripts
 
+UNKNOWN = "labels that the model lacks"
 # Folded names of the product's topics.
 _RESERVED = re.compile(r"other|meaninglesstalk|alltopics|topic\d+")
 
@@ -61,7 +62,7 @@ def curate_labels(
 
 
 def adopt_labels(
-    transcripts: Transcripts, renames: dict[str, str], reason: str = "labels that the model lacks"
+    transcripts: Transcripts, renames: dict[str, str], reason: str = UNKNOWN
 ) -> Transcripts:
     """Give transcripts a trained model's labels, or a codebook's. Others go, for that reason."""
     transcripts = _split_stray_commas(transcripts, renames)

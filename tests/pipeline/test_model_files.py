@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import tdt_torch as tdt
+from tdt_torch.pipeline.preparation import changes_since, prepare_for
+from tests.tracking.studies import analysed, english
 
 FORMAT_1 = Path(__file__).parents[1] / "saved_models" / "format_1"
 
@@ -85,3 +87,38 @@ def test_a_model_opens_whatever_settings_its_release_had(copy):
     del header["settings"]["holdout"], header["settings"]["text"]["min_letters"]
     (copy / "model.json").write_text(json.dumps(header))
     assert tdt.load_model(copy).settings == tdt.load_model(FORMAT_1).settings
+
+
+def test_a_model_of_the_first_format_knows_its_own_transcripts():
+    model, saved = tdt.load_model(FORMAT_1), pd.read_csv(FORMAT_1 / "turns.csv")
+    saved = saved[["session", "speaker", "text", "labels"]]
+    for turns, is_new in ((saved, False), (saved[:-5], True)):
+        results = tdt.analyse(model, tdt.read_transcripts(turns), resample=False)
+        assert results.metrics["new_transcripts"] == is_new
+
+
+@pytest.mark.parametrize("overrides", [[], ["model=lda"], ["tracking.method=paper"]])
+def test_a_saved_model_gives_the_same_results(overrides, tmp_path):
+    model, results = analysed(english(), *overrides)
+    tdt.save_model(model, tmp_path / "model")
+    again = tdt.analyse(tdt.load_model(tmp_path), tdt.read_transcripts(english()), resample=False)
+    assert again.turns.equals(results.turns) and again.topics.equals(results.topics)
+    assert again.metrics == results.metrics
+
+
+def test_whatever_changes_a_result_counts_as_a_change():
+    turns = english().assign(site=lambda t: t["session"] % 2, start=lambda t: 10.0 * t.index)
+    model = analysed(turns)[0]
+
+    def changes(changed):
+        return changes_since(model, prepare_for(model, tdt.read_transcripts(changed)))
+
+    assert changes(turns) == changes(turns.assign(score=turns["session"])) == []
+    swapped = turns["speaker"].map({"patient": "counselor", "counselor": "patient"})
+    assert changes(turns.assign(speaker=swapped)) == ["roles"]
+    assert changes(turns.assign(text=turns["text"].str.replace(".", "?"))) == ["words"]
+    assert changes(turns.assign(labels="Sleep")) == ["labels"]
+    assert changes(turns.assign(site=1 - turns["site"])) == ["metadata"]
+    assert changes(turns.assign(gold="Sleep")) == ["gold topics"]
+    assert changes(turns.assign(start=turns["start"] + 1)) == ["start times"]
+    assert "sessions" in changes(turns.sort_values("session", ascending=False, kind="stable"))
