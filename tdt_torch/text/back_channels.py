@@ -14,11 +14,9 @@ def only_back_channels(tokens: Tokens, language: Language) -> np.ndarray:
 
     Whole phrases must match, since "I see" says nothing while "I like you" says much.
     """
-    phrases = sorted(language.back_channels, key=len, reverse=True)
-    in_a_phrase = {word for phrase in phrases for word in phrase.split()}
+    in_a_phrase, any_phrase = _words_and_pattern(language.back_channels)
     is_filler = np.array([language.is_filler(word) for word in tokens.types], bool)
-    is_other = ~is_filler & [word not in in_a_phrase for word in tokens.types]
-    any_phrase = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, phrases))})(?!\S)")
+    is_other = ~is_filler & np.array([word not in in_a_phrase for word in tokens.types], bool)
 
     @cache
     def says_nothing(ids: tuple[int, ...]) -> bool:
@@ -30,3 +28,10 @@ def only_back_channels(tokens: Tokens, language: Language) -> np.ndarray:
     spans = zip(tokens.offsets[:-1][quiet], tokens.offsets[1:][quiet], strict=True)
     quiet[quiet] = [says_nothing(tuple(tokens.ids[start:end].tolist())) for start, end in spans]
     return quiet
+
+
+@cache
+def _words_and_pattern(back_channels: frozenset[str]) -> tuple[set[str], re.Pattern[str]]:
+    phrases = sorted(back_channels, key=len, reverse=True)
+    pattern = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, phrases))})(?!\S)")
+    return {word for phrase in phrases for word in phrase.split()}, pattern

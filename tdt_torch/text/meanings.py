@@ -39,7 +39,8 @@ def meanings_of(
     """The meanings of the texts, given their tokens."""
     words = content_words(tokens.types, vocabulary, options)
     if encoder.reads_greetings:
-        words += sorted(language_of(vocabulary.language).greetings.difference(words))
+        greetings = language_of(vocabulary.language).greetings.intersection(tokens.types)
+        words += sorted(greetings.difference(words))
     bags = count_words(tokens, words)
     asks = np.array(["?" in text or "？" in text or "؟" in text for text in texts], bool)
     return Meanings(bags.sum(axis=1), asks, encoder.vectors(texts, bags, words))

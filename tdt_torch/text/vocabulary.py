@@ -63,7 +63,7 @@ def content_words(types: list[str], vocabulary: Vocabulary, options: TextOptions
     """Those of the words that say what a turn is about, however rare or new they are."""
     known = vocabulary.is_content
     new = [word for word in types if word not in known]
-    reasons = _reasons_to_remove(new, language_of(vocabulary.language), options) if new else []
+    reasons = _reasons_to_remove(new, language_of(vocabulary.language), options)
     passed = {word for word, reason in zip(new, reasons, strict=True) if not reason}
     return [word for word in types if known.get(word) or word in passed]
 

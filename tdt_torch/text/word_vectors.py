@@ -41,11 +41,9 @@ def _pieces(words: list[str]) -> csr_array:
     Words arrive in lower case. One that takes fewer pieces with a capital is known in that form.
     """
     tokenizer, table = _files()
-    lower, capital = (
-        [found.ids for found in tokenizer.encode_batch_fast(forms, add_special_tokens=False)]
-        for forms in (words, [word.capitalize() for word in words])
-    )
-    spelt = [min(forms, key=len) for forms in zip(lower, capital, strict=True)]
+    forms = words + [word.capitalize() for word in words]
+    ids = [found.ids for found in tokenizer.encode_batch_fast(forms, add_special_tokens=False)]
+    spelt = [min(pair, key=len) for pair in zip(ids, ids[len(words) :], strict=False)]
     pieces = np.array([piece for word in spelt for piece in word], np.int32)
     starts = np.cumsum([0, *map(len, spelt)], dtype=np.int32)
     return csr_array((np.ones(len(pieces), "f4"), pieces, starts), shape=(len(words), len(table)))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from tdt_torch.compute.devices import CPU
@@ -23,6 +24,7 @@ class Past(NamedTuple):
     reportable: Tensor | bool = False  # [1, num_states], see `Tracker.reportable`
 
 
+@torch.inference_mode()
 def step(tracker: Tracker, past: Past, turn: Dialogue) -> tuple[Judged, Past]:
     """Judge the one turn of `turn`, and return that with the past that the next turn will have."""
     turn = replace(turn, turns_before=past.num_turns)

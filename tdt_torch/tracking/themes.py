@@ -58,7 +58,7 @@ def codebook_themes(dialogue: Dialogue, descriptions: np.ndarray, with_other: bo
         Directions.first(space, DESCRIPTION_WEIGHT * space.place_descriptions(descriptions)),
         np.full(len(dialogue.roles), -1),
         described_alike(descriptions, number + 1),
-        mentions=Mentions.of(space, descriptions) if with_other else None,
+        mentions=Mentions(torch.from_numpy(descriptions).float()) if with_other else None,
     )
 
 

@@ -31,16 +31,27 @@ JUDGED_USES = 50_000  # of words, on which those two are chosen
 FLAT_SHARE = 0.2  # of b; rare words are less sure signs than their counts suggest
 
 
-class Uses(NamedTuple):
+@dataclass(frozen=True)
+class Uses:
     """A batch's words. A use is one word in one session."""
 
     batch: Batch
     sessions: Tensor  # [num_uses]
     words: Tensor  # [num_uses]
     cells: Tensor  # [num_uses, num_states], flat positions in a table of words by states
-    lengths: Tensor  # [tile_length, num_tiles, 1], in words
     turn_by_use: SparseRows
-    use_by_turn: SparseRows
+    matrix: csr_array  # the same, on the host
+
+    @cached_property
+    def use_by_turn(self) -> SparseRows:
+        """Only training needs this."""
+        return SparseRows.of(self.matrix.T, self.batch.device)
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        """[tile_length, num_tiles, 1], in words."""
+        ones = self.turn_by_use.values.new_ones(len(self.words), 1)
+        return self.turn_by_use.times(ones).view_as(self.batch.weights)
 
 
 class OwnCounts(NamedTuple):
@@ -88,9 +99,8 @@ class WordTables:
             use_sessions,
             words,
             batch.states.to(index).index_select(0, use_sessions).add_(words[:, None] * num_states),
-            torch.from_numpy(turn_by_use.sum(axis=1)).view_as(batch.weights).to(batch.device),
             SparseRows.of(turn_by_use, batch.device),
-            SparseRows.of(turn_by_use.T, batch.device),
+            turn_by_use,
         )
 
     def count(self, turns: Uses, lesson: Lesson) -> OwnCounts:

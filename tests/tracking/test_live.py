@@ -63,6 +63,7 @@ def test_it_needs_no_labels_and_keeps_no_speech(new, overrides):
     )[0]
     found, session = followed(model, new)
     assert (found["topic"] == new["gold"]).mean() > 0.8
+    assert session.add("T", "").topic == session.add("T", "[sighs] ...").topic == "Meaningless talk"
     size = len(pickle.dumps(session._past))
     session.add("Client", "Zanzibar " * 500)
     assert b"anzibar" not in (kept := pickle.dumps(session._past)) and len(kept) < size + 100
