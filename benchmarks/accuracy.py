@@ -11,30 +11,25 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-import torch
 
 import tdt_torch as tdt
 from benchmarks import hard_cases
 from benchmarks.common import Tomotopy, public, row
+from benchmarks.common import dialogue as table
 from benchmarks.corpora import paper_scale
 from tdt_torch.evaluation.agreement import agreement
 from tdt_torch.evaluation.heldout import completion_likelihood
-from tdt_torch.pipeline.analysis import assign_topics
+from tdt_torch.pipeline.analysis import assign_topics, design_of
 from tdt_torch.pipeline.preparation import prepare_for
 from tdt_torch.plda.infer import word_given_topic
 from tdt_torch.plda.topics import Topics
 from tdt_torch.reporting.findings import findings
 from tdt_torch.statistics.patterns import find_patterns
-from tdt_torch.statistics.resampling import Bootstrap
 from tdt_torch.tracking.dialogue import Dialogue
 from tdt_torch.tracking.tracks import Tracks
 
 CORPORA, SEEDS = ("sgd", "topical_chat", "multiwoz"), (0, 1, 2)
 METHODS = {"defaults": [], "the paper's recipe": ["experiment=paper"]}
-
-
-def table(name, part="train"):
-    return pd.read_csv(public(f"dialogue/{name}-{part}.csv.gz"), keep_default_na=False)
 
 
 def scored(corpus, tracks):
@@ -52,6 +47,8 @@ def ours(train, overrides, seeds=SEEDS, test=None):
     """Mean scores on the labelled sessions and, as `new ...`, on unlabelled test sessions."""
     corpus = tdt.prepare(tdt.read_transcripts(train), tdt.load_settings(*overrides))
     results = []
+    if not overrides:  # With session labels, the tracker uses neither PLDA nor the seed.
+        overrides, seeds = ["model.sweeps=1"], seeds[:1]
     for seed in seeds:
         settings = tdt.load_settings(*overrides, f"seed={seed}")
         model = tdt.train(corpus, settings)
@@ -159,12 +156,13 @@ def leads():
         truth = Tracks(
             results.tracks.labels, gold, None, nowhere, corpus.contentful & (gold >= 0), None
         )
-        sessions, cpu = np.arange(len(corpus.transcripts.sessions)), torch.device("cpu")
-        bootstrap = Bootstrap.draw(sessions, tdt.Settings().statistics, 0, cpu)
-        on_gold = find_patterns(corpus.transcripts, truth, bootstrap, None, 0, cpu)
+        design = design_of(tdt.Settings(), corpus.transcripts)
+        on_gold = find_patterns(corpus.transcripts, truth, design)
         for source, statistics in (("tracked", results.statistics), ("gold", on_gold)):
             if (name, source) != ("sgd", "gold"):  # its turns that switch mostly have no gold
                 row(name, source, " ".join(findings(statistics, None)) or "No findings.")
+        rates = results.statistics.leading.query("measure == 'switch' and topic == 'All topics'")
+        row(name, "switch rates", *rates["role"], *rates["estimate"].round(3))
 
 
 def hard():
@@ -176,7 +174,7 @@ def hard():
         ("long sessions, small talk", hard_cases.mostly_off_label(sgd, table("topical_chat"))),
     ):
         for method, overrides in METHODS.items():
-            show([name, method], ours(case, [*overrides, "labels.min_share=0"]), keys)
+            show([name, method], ours(case, overrides and [*overrides, "labels.min_share=0"]), keys)
 
 
 def annomi():

@@ -1,7 +1,7 @@
 """Studies of the size that people have: python -m benchmarks.small_studies [PART ...]
 
 Parts: labels, codebook, encoder, discovery, bertopic, lacking. The studies are AnnoMI's 63
-sessions with model-labelled themes, and five draws of 30 sessions from each dialogue corpus.
+sessions with model-labelled themes, and draws of 30 sessions from each dialogue corpus.
 """
 
 import sys
@@ -18,13 +18,14 @@ from benchmarks.common import annomi_themes, dialogue, public, row
 from benchmarks.hard_cases import label_sets
 from tdt_torch.evaluation.agreement import calibration_error
 
-STUDIES, DRAWS, SESSIONS = ("annomi", "topical_chat", "multiwoz", "sgd"), 5, 30
+STUDIES, DRAWS, SESSIONS = ("annomi", "topical_chat", "multiwoz", "sgd"), 20, 30
+SLOW_DRAWS = 5  # for what needs a sentence encoder
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @cache
-def draws(name, first_seed=0):
-    """Tables of `session, speaker, text, labels, gold`."""
+def draws(name, first_seed=100):
+    """Tables of `session, speaker, text, labels, gold`. The defaults were chosen on other seeds."""
     if name == "annomi":
         turns = annomi_themes().rename(
             columns={"interlocutor": "speaker", "utterance_text": "text"}
@@ -39,7 +40,7 @@ def draws(name, first_seed=0):
 
 def tracked(turns, *overrides):
     """The turns with the tracker's `topic, label, probability` beside them."""
-    settings = tdt.load_settings("coherence.measures=[c_umass]", *overrides)
+    settings = tdt.load_settings("coherence.measures=[c_umass]", "model.sweeps=1", *overrides)
     corpus = tdt.prepare(tdt.read_transcripts(turns.drop(columns="gold")), settings)
     found = tdt.analyse(tdt.train(corpus, settings), corpus, resample=False).turns
     columns = {name: found[name].to_numpy() for name in ("role", "topic", "label", "probability")}
@@ -66,9 +67,11 @@ def scores(turns):
     return found
 
 
-def show(title, measure, keys, names=STUDIES):
+def show(title, measure, keys, number=DRAWS):
     """A row for each key, of the mean that `measure(name, turns)` gives over each study's draws."""
-    means = [pd.DataFrame([measure(name, x) for x in draws(name)]).mean() for name in names]
+    means = [
+        pd.DataFrame([measure(name, x) for x in draws(name)[:number]]).mean() for name in STUDIES
+    ]
     for key in keys:
         row(f"{title}: {key}", *(f"{mean[key]:.3f}" for mean in means))
 
@@ -90,7 +93,12 @@ def codebook(*overrides):
     def measure(name, turns):
         return scores(tracked(without_labels(turns), f"codebook={codebook_of(name)}", *overrides))
 
-    show(" ".join(["codebook", *overrides]), measure, ["accuracy", "calibration error"])
+    show(
+        " ".join(["codebook", *overrides]),
+        measure,
+        ["accuracy", "calibration error"],
+        SLOW_DRAWS if overrides else DRAWS,
+    )
 
 
 def encoder():
@@ -118,7 +126,7 @@ def bertopic():
         found, coded = topics_of(turns["text"].tolist()), (turns["gold"] != "").to_numpy()
         return {"NMI": normalized_mutual_info_score(turns["gold"][coded], found[coded])}
 
-    show("BERTopic", measure, ["NMI"])
+    show("BERTopic", measure, ["NMI"], SLOW_DRAWS)
 
 
 def lacking():
