@@ -27,7 +27,8 @@ def _elsewhere(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("README.md", "All topics"), ("docs/api.md", "heldout/auc")]
+    ("page", "printed"),
+    [("README.md", "All topics"), ("docs/api.md", "heldout/auc"), ("docs/live.md", "Sleep")],
 )
 def test_the_python_examples(page, printed, capsys):
     (example,) = blocks(page, "python")
@@ -41,7 +42,7 @@ def test_the_readmes_commands(tmp_path):
         shutil.copy(SAMPLE, study)
     for command in commands("tdt "):
         main(command[1:])
-    assert len(list(tmp_path.rglob("report.html"))) == 2
+    assert len(list(tmp_path.rglob("report.html"))) == 3
 
 
 def test_the_readmes_annomi_commands(shared, tmp_path):
