@@ -54,7 +54,7 @@ def fit_tracker(dialogue: Dialogue, themes: Themes, rounds: int, device: torch.d
     tracker, learner = _untrained(dialogue, themes).to(device), Learner()
 
     if not themes.anchored:
-        rounds = (rounds + 1) // 2
+        rounds -= rounds // 4
 
     with lanes_for(device, dialogue.bags.nnz) as lanes:
         packed = batches(dialogue, sessions, themes.number, device)
