@@ -25,7 +25,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 @cache
 def draws(name, first_seed=100):
-    """Tables of `session, speaker, text, labels, gold`. The defaults were chosen on other seeds."""
+    """Tables of `session, speaker, text, labels, gold`."""
     if name == "annomi":
         turns = annomi_themes().rename(
             columns={"interlocutor": "speaker", "utterance_text": "text"}

@@ -28,8 +28,7 @@ OWN_FILES = ("/*.corpus", "/*/*.safetensors", "/**/.*.partial/draft")
 KEPT_SECONDS = 7 * 24 * 3600
 # Another version of one of these could make another corpus of the same files.
 LIBRARIES = (
-    "faker icu4py nltk numpy pandas py3langid scipy simplemma stopwordsiso textblob torch "
-    "wordllama"
+    "faker icu4py nltk numpy pandas py3langid scipy simplemma stopwordsiso textblob torch wordllama"
 ).split()
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 
 from tdt_torch.text.options import NO_ENCODER
 from tdt_torch.tracking.blend import TABLES
 from tdt_torch.tracking.dialogue import NUM_KINDS, NUM_SIZES, Dialogue
 from tdt_torch.tracking.dynamics import Dynamics
-from tdt_torch.tracking.memory import Memory
-from tdt_torch.tracking.other import Other
+from tdt_torch.tracking.memory import Memory, session_hashes
+from tdt_torch.tracking.other import CHAT, Other
 from tdt_torch.tracking.saving import pack_tracker
 from tdt_torch.tracking.tracker import Tracker
 from tdt_torch.tracking.twins import Twins
@@ -43,27 +44,36 @@ def migrated(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[dic
 
 def digests_of(dialogue: Dialogue) -> dict[str, str]:
     """The digest that format 1 saved of its sessions' counted words and labels."""
-    bags, starts, sessions = dialogue.bags, dialogue.starts, []
-    for labels, first, end in zip(dialogue.label_slots, starts[:-1], starts[1:], strict=True):
-        ends = bags.indptr[first : end + 1]
-        entries = slice(ends[0], ends[-1])
-        parts = [labels[labels >= 0], ends - ends[0], bags.indices[entries], bags.data[entries]]
-        content = np.concatenate(parts, dtype="<f8").tobytes()
-        sessions.append(hashlib.blake2b(content, digest_size=8).digest())
-    ordered = np.sort(np.frombuffer(b"".join(sessions), "<i8"))
-    return {DIGEST: hashlib.sha256(ordered.tobytes()).hexdigest()}
+    return {DIGEST: hashlib.sha256(np.sort(session_hashes(dialogue)).tobytes()).hexdigest()}
 
 
 def _tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tracker:
     names = ("counts", "other_without", "background")
     counts, other_without, background = (torch.tensor(arrays[f"tracker.{name}"]) for name in names)
-    learned, moves, num_states = header["tables"], header["with_other"], counts.shape[1]
-    tables = WordTables(counts, other_without, background, learned["strength"], learned["trust"])
+    learned, moves, num_states = header["tables"], header["labels_only"], counts.shape[1]
+    smoothing = learned["strength"], learned["trust"]
+    tables = WordTables(counts, other_without, background, *smoothing, full_turn=1e9)
     # It knew two kinds of turn for each role: those with under 2 words, and the rest.
     role, kind = np.divmod(np.arange(NUM_KINDS), 2 * NUM_SIZES)
     stay = torch.tensor(moves["stay"])[2 * role + (kind % NUM_SIZES >= 2)]
-    even = torch.ones(num_states)
-    dynamics = Dynamics(1 - stay, moves["aside"], moves["other"], even, 0 * even)
-    other, twins = Other(even), Twins.none(num_states)
-    evidence, memory = {TABLES: tables}, Memory.empty(num_states)
-    return Tracker({**evidence}, {TABLES: 1.0}, dynamics, other, twins, memory)
+    even, other = torch.ones(num_states), header["with_other"]["other"]
+    return Tracker(
+        {TABLES: tables},
+        {TABLES: 1.0},
+        Dynamics(1 - stay, moves["aside"], other, even, 0 * even, prior_jumps=3.0),
+        Other(even, chat=CHAT if other else None),
+        Twins.none(num_states),
+        _memory(arrays, num_states),
+    )
+
+
+def _memory(arrays: dict[str, np.ndarray], num_states: int) -> Memory:
+    data, indices, indptr, hashes, firsts = (
+        arrays[f"tracker.{name}"]
+        for name in ("data", "indices", "indptr", "fingerprints", "first_turns")
+    )
+    rows = np.arange(len(indptr) - 1)
+    # A session that it did not train on has empty rows, and joins a neighbour's.
+    sessions = (np.searchsorted(firsts, rows, "right") - 1).clip(min=0)
+    taught = csr_array((data, indices, indptr), shape=(len(rows), num_states))
+    return Memory(hashes[sessions] + rows - firsts[sessions], sessions, taught, True)

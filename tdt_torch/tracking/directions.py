@@ -15,9 +15,10 @@ from tdt_torch.tracking.batches import Batch
 from tdt_torch.tracking.evidence import Lesson
 from tdt_torch.tracking.space import Space
 
-SHARPNESS = 10.0  # the log-likelihood of a full turn that points exactly a theme's way
+SHARPNESS = 10.0  # the log-likelihood of a full turn for each unit of its cosine
 DOUBT = 3.0  # turns whose vectors add up to this length show half of a direction; less is noise
-# Unrelated talk comes this close to a description by chance, and a lower cosine counts for less.
+# Unrelated talk comes within FAINT of a description by chance. So all of a cosine counts FAINT_SAY,
+# and the part above FAINT counts once more.
 FAINT, FAINT_SAY = 0.07, 0.55
 # Part of what all of a session's turns have in common is its speakers' manner and not its topic.
 MANNER = 0.1

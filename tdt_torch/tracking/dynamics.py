@@ -57,6 +57,7 @@ class Dynamics:
     other: float  # the weight of Other in a draw; 0 leaves Other out for good
     popularity: Tensor  # [num_states], of each theme in a draw, where a session has no labels
     at_edges: Tensor  # [num_states], what each gains in log-likelihood at a session's ends
+    prior_jumps: float = PRIOR_JUMPS
 
     @classmethod
     def usual(cls, num_states: int, with_other: bool) -> Self:
@@ -74,7 +75,7 @@ class Dynamics:
         weights[:, -1:] = self.other * room
         if batch.labelled or jumps is None:
             return weights
-        weights = jumps + PRIOR_JUMPS * weights
+        weights = jumps + self.prior_jumps * weights
         return weights / weights.sum(dim=1, keepdim=True)
 
     def chain(self, batch: Batch, scores: Tensor, weights: Tensor) -> Chain:

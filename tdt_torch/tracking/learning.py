@@ -52,9 +52,8 @@ def fit_tracker(dialogue: Dialogue, themes: Themes, rounds: int, device: torch.d
     if CELL_BYTES * (width + 1) * dialogue.bags.nnz > free_on_card(device):
         device = CPU  # EM holds every session at once
     tracker, learner = _untrained(dialogue, themes).to(device), Learner()
-
     if not themes.anchored:
-        rounds -= rounds // 4
+        rounds -= 3 * rounds // 8
 
     with lanes_for(device, dialogue.bags.nnz) as lanes:
         packed = batches(dialogue, sessions, themes.number, device)

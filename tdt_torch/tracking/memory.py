@@ -4,6 +4,7 @@ A session is known again by its turns' words, and not by a hash of the whole. So
 after a word is mended or a turn is added, and its other turns keep their topics.
 """
 
+import hashlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,6 +27,8 @@ class Memory:
     keys: np.ndarray  # [num_turns], a hash of the turn's words, or 0 if it has none
     sessions: np.ndarray  # [num_turns]
     taught: csr_array  # [num_turns, num_states], the `Lesson`
+    # A model of format 1 kept no turn's words. Its key is the session's hash plus the turn's place.
+    by_whole_session: bool = False
 
     @classmethod
     def of(cls, dialogue: Dialogue, taught: csr_array) -> Self:
@@ -41,6 +44,8 @@ class Memory:
     def rows(self, dialogue: Dialogue) -> np.ndarray:
         """[num_turns]: the row that each turn was in training, or -1."""
         keys, sessions = _keys(dialogue), dialogue.sessions
+        if self.by_whole_session:
+            keys = session_hashes(dialogue)[sessions] + dialogue.positions
         if np.array_equal(sessions, self.sessions) and np.array_equal(keys, self.keys):
             return np.arange(len(keys))
         known, worded = np.flatnonzero(self.keys), np.flatnonzero(keys)
@@ -83,6 +88,18 @@ class Memory:
         beside = (offsets + np.arange(len(rows))).fillna(-1).to_numpy(int).clip(-1, len(self.keys))
         is_free = (np.append(self.sessions, -1)[beside] == was.to_numpy()) & ~np.isin(beside, rows)
         return np.where(is_free, beside, rows)
+
+
+def session_hashes(dialogue: Dialogue) -> np.ndarray:
+    """[num_sessions]: the hash that format 1 saved of each session's counted words and labels."""
+    bags, starts, hashes = dialogue.bags, dialogue.starts, []
+    for labels, first, end in zip(dialogue.label_slots, starts[:-1], starts[1:], strict=True):
+        ends = bags.indptr[first : end + 1]
+        entries = slice(ends[0], ends[-1])
+        parts = [labels[labels >= 0], ends - ends[0], bags.indices[entries], bags.data[entries]]
+        content = np.concatenate(parts, dtype="<f8").tobytes()
+        hashes.append(hashlib.blake2b(content, digest_size=8).digest())
+    return np.frombuffer(b"".join(hashes), "<i8")
 
 
 def _keys(dialogue: Dialogue) -> np.ndarray:

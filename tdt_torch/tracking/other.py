@@ -29,6 +29,7 @@ class Other:
     # Only sessions without a label show which talk is outside it. With none, all talk is the label.
     room: Tensor  # [num_states], from 0 to 1
     gain: float = 0.0  # the log-likelihood of a full turn under its own theme
+    chat: float | None = CHAT  # None lets a theme fall any distance below Other
 
     @classmethod
     def among(cls, label_slots: np.ndarray, num_states: int) -> Self:
@@ -48,7 +49,9 @@ class Other:
         credit = ALLOWANCE * self.gain + early * batch.labelled * max(self.gain, FIRST_GAIN)
         due = batch.weights**2 * (1 - batch.edges) * batch.by_tile(self.room_in(batch))
         other = other.add(due, alpha=credit)
-        return torch.cat([torch.logaddexp(themes, other - CHAT * (1 - batch.edges)), other], dim=2)
+        if self.chat is not None:
+            themes = torch.logaddexp(themes, other - self.chat * (1 - batch.edges))
+        return torch.cat([themes, other], dim=2)
 
     def improved(self, measured: list[Tensor]) -> Self:
         """With the gain that `measure` found in each batch."""

@@ -25,7 +25,7 @@ SPARSE = ("data", "indices", "indptr")
 def pack_tracker(tracker: Tracker) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The tracker's numbers and its arrays."""
     memory = tracker.memory
-    header: dict[str, Any] = {"blend": tracker.blend}
+    header: dict[str, Any] = {"blend": tracker.blend, "by_whole_session": memory.by_whole_session}
     arrays = {"memory.keys": memory.keys, "memory.sessions": memory.sessions}
     arrays |= {f"memory.{name}": getattr(memory.taught, name) for name in SPARSE}
     parts: dict[str, Any] = tracker.evidence | {key: getattr(tracker, key) for key in PARTS}
@@ -49,5 +49,5 @@ def unpack_tracker(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Tra
     keys, sessions = arrays["memory.keys"], arrays["memory.sessions"]
     shape = len(keys), len(parts["other"].room)
     taught = csr_array(tuple(arrays[f"memory.{name}"] for name in SPARSE), shape=shape)
-    memory = Memory(keys, sessions, taught)
+    memory = Memory(keys, sessions, taught, header["by_whole_session"])
     return Tracker(evidence, header["blend"], memory=memory, **parts)

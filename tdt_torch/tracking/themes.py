@@ -30,7 +30,7 @@ class Themes:
     first_guess: np.ndarray  # [num_turns], a theme to start each turn from, or -1
     twin_groups: np.ndarray  # [num_states], see `Twins`
     # Nothing holds a discovered theme to its subject. In many rounds of EM it would drift toward a
-    # kind of remark, so it gets a quarter fewer.
+    # kind of remark, so it gets only five in eight of them.
     anchored: bool = True
     mentions: Mentions | None = None
 

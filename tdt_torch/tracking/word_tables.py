@@ -70,6 +70,7 @@ class WordTables:
     background: Tensor  # [num_words], b
     strength: float = 100.0  # μ
     trust: float = 0.95  # λ
+    full_turn: float = FULL_TURN  # words, beyond which each counts for less
 
     @classmethod
     def empty(cls, bags: csr_array, num_states: int) -> Self:
@@ -132,7 +133,7 @@ class WordTables:
             ratios[:, -1] = pick(self._other_log_ratio, turns.cells[:, :-1].T).amin(dim=0)
         scores = turns.turn_by_use.times(ratios).view(*batch.turns.shape, -1)
         # The words of a long turn repeat each other, so they count for less than their number.
-        return scores.mul_((turns.lengths / FULL_TURN).clamp_(min=1).rsqrt_())
+        return scores.mul_((turns.lengths / self.full_turn).clamp_(min=1).rsqrt_())
 
     @property
     def words_each(self) -> float:

@@ -33,6 +33,17 @@ def test_a_model_of_the_first_format_opens_and_gives_its_topics():
     assert np.abs(turns["probability"] - saved["probability"]).mean() < 0.05
 
 
+@pytest.mark.parametrize("name", ["format_1_discovery", "format_2"])
+def test_other_saved_models_keep_their_labels_when_opened_and_saved_again(name, tmp_path):
+    """Never make these fixtures again either."""
+    saved = pd.read_csv(FORMAT_1.with_name(name) / "turns.csv")
+    tdt.save_model(tdt.load_model(FORMAT_1.with_name(name)), tmp_path / "model")
+    transcripts = tdt.read_transcripts(saved[["session", "speaker", "text"]])
+    results = tdt.analyse(tdt.load_model(tmp_path), transcripts, resample=False)
+    assert (results.turns["label"] == saved["label"]).mean() >= 0.95
+    assert not results.metrics["new_transcripts"]
+
+
 def test_saving_what_was_loaded_gives_the_same_files(copy, tmp_path):
     tdt.save_model(tdt.load_model(copy), tmp_path / "first")
     tdt.save_model(tdt.load_model(tmp_path / "first"), tmp_path / "again")
