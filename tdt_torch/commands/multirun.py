@@ -45,7 +45,7 @@ def finish_multirun(folder: Path) -> None:
         scores = metrics[objective]
         best = scores.idxmin() if lower_is_better(objective) else scores.idxmax()
         table.loc[best, "status"] = "best"
-    table = table.join(varied).join(metrics.rename(columns={"device": "device_used"}))
+    table = table.join(varied).join(metrics.rename(columns=AS_USED))
     write_csv(table, folder / "sweep.csv")
     shown = ["job", "status", *varied, jobs["objective"][0], "heldout/auc", "coherence/c_npmi"]
     _show(table.filter(list(dict.fromkeys(shown))))
