@@ -96,6 +96,10 @@ def _check(config: Config) -> None:
     from tdt_torch.transcripts.check import check
 
     findings = check(config.data, config.labels)
+    if config.codebook:
+        from tdt_torch.transcripts.codebook import read_codebook
+
+        print(f"Themes: {'; '.join(read_codebook(config.codebook).descriptions)}\n")
     print(findings.text)
     if findings.roles_needed:
         raise findings.roles_needed

@@ -23,6 +23,7 @@ from tdt_torch.statistics.transitions import TRANSITION_COLUMNS
 log = logging.getLogger(__name__)
 
 COMPARED_WORDS = 10  # Two seeds' topics are compared by this many of their top words.
+AS_USED = {"device": "device_used", "encoder": "encoder_used"}  # These are settings too.
 TEXT_COLUMNS = dict.fromkeys(("topic", "word", *TRANSITION_COLUMNS), str)
 
 
@@ -74,7 +75,7 @@ def _comparable(objective: str, varied: pd.DataFrame, metrics: pd.DataFrame) -> 
 
     Perplexity favours a smaller vocabulary and ignores the tracker, so AUC may take its place.
     """
-    keys = varied.filter(regex=r"^(text|tracking|experiment)\b").columns
+    keys = varied.filter(regex=r"^(text|tracking|experiment|encoder)\b").columns
     if objective != "heldout/perplexity" or keys.empty:
         return objective
     log.info("Perplexity cannot rank jobs that differ in %s.", keys[0])

@@ -217,3 +217,10 @@ def test_a_search_follows_its_objective_and_ranks_a_failed_job_last(objective, b
     found = yaml.safe_load((tmp_path / "out/optimization_results.yaml").read_text())
     assert found["best_value"] == pytest.approx(best(table[objective].dropna()))
     assert not files_that_hold("Zorvane", tmp_path / "out")
+
+
+def test_encoders_can_be_compared(tmp_path):
+    main(sweep(tmp_path, "encoder=words,none", "model.sweeps=2", "objective=gold/accuracy"))
+    jobs = pd.read_csv(tmp_path / "out/sweep.csv")
+    assert jobs["encoder_used"].tolist() == ["words", "none"]
+    assert jobs["gold/accuracy"].nunique() == 2

@@ -125,3 +125,8 @@ def test_a_multilingual_encoder_reads_a_codebook_in_another_language(codebook, t
     english_names = results.turns["label"].astype(str).map({"Schlaf": "Sleep", "Arbeit": "Work"})
     assert (english_names == turns["gold"]).mean() > 0.85
     assert tdt.follow(model).add("patient", "I had a nightmare and lay awake.").label == "Schlaf"
+
+
+def test_check_lists_the_themes(codebook, capsys):
+    main(["check", codebook()])
+    assert "Themes: Drinking; Sleep; Work; Parents" in capsys.readouterr().out
