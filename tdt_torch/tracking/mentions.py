@@ -1,7 +1,7 @@
 """Whether a session plainly speaks of a codebook's theme at all.
 
-The chain gives all talk to the nearest theme, however far that is. Talk about a dog's asthma would
-be Suicide, for want of anything nearer. So in a session where no turn comes close to a theme's
+The chain gives talk to the nearest theme, even if that is far. Talk about teeth could be
+Grief, for want of anything nearer. So in a session where no turn comes close to a theme's
 description, the talk that the theme gets is reported as Other.
 """
 

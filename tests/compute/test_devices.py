@@ -20,6 +20,7 @@ from tests.conftest import needs_cuda
 from tests.mock_gpu import GPU, Graph, mock_gpu
 from tests.plda.test_cvb0 import planted
 from tests.simulation import simulate
+from tests.tracking.studies import analysed, english
 
 MEASURES = "coherence.measures=[c_v,c_a,c_p,c_npmi,c_uci,c_umass]"
 on_each_gpu = pytest.mark.parametrize("gpu", ["mock", pytest.param("cuda", marks=needs_cuda)])
@@ -202,3 +203,13 @@ def test_a_full_card_gets_one_line_if_it_was_named_or_shares_a_fit(transcripts, 
     monkeypatch.setattr(shards, "num_shards", lambda: 2)
     with mock_gpu(full_after(8)), pytest.raises(tdt.InputError, match="give torchrun more GPUs"):
         tdt.train(transcripts)
+
+
+@pytest.mark.parametrize("overrides", [[], ["codebook=therapy"]])
+def test_discovery_and_a_codebook_agree_with_the_cpu(overrides):
+    turns = english(sessions=6).drop(columns="labels")
+    expected = analysed(turns, "tracking.rounds=2", *overrides)[1].turns
+    with mock_gpu() as card:
+        found = analysed(turns, "tracking.rounds=2", *overrides)[1].turns
+    assert card.calls["bmm"] and found["topic"].equals(expected["topic"])
+    np.testing.assert_allclose(found["probability"], expected["probability"], atol=0.01)
