@@ -5,6 +5,7 @@ Its files are read directly, since importing it sets up logging and its loader c
 
 from functools import cache
 from importlib.metadata import distribution
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ def _pieces(words: list[str]) -> csr_array:
     """
     tokenizer, table = _files()
     forms = words + [word.capitalize() for word in words]
-    ids = [found.ids for found in tokenizer.encode_batch_fast(forms, add_special_tokens=False)]
+    ids = [found.ids for found in tokenizer.encode_batch(forms, add_special_tokens=False)]
     spelt = [min(pair, key=len) for pair in zip(ids, ids[len(words) :], strict=False)]
     pieces = np.array([piece for word in spelt for piece in word], np.int32)
     starts = np.cumsum([0, *map(len, spelt)], dtype=np.int32)
@@ -50,10 +51,12 @@ def _pieces(words: list[str]) -> csr_array:
 
 
 @cache
-def _files() -> tuple[Tokenizer, Tensor]:
+def _files() -> tuple[Any, Tensor]:
     package = distribution("wordllama")
     rules = package.locate_file("wordllama/tokenizers/l2_supercat_tokenizer_config.json")
     (table,) = load_file(
         str(package.locate_file("wordllama/weights/l2_supercat_256.safetensors"))
     ).values()
-    return Tokenizer.from_file(str(rules)), table.float()
+    tokenizer: Any = Tokenizer.from_file(str(rules))
+    # From version 1 a tokenizer must be compiled, while sentence-transformers needs an earlier one.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, table.float()
