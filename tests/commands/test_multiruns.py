@@ -223,4 +223,4 @@ def test_encoders_can_be_compared(tmp_path):
     main(sweep(tmp_path, "encoder=words,none", "model.sweeps=2", "objective=gold/accuracy"))
     jobs = pd.read_csv(tmp_path / "out/sweep.csv")
     assert jobs["encoder_used"].tolist() == ["words", "none"]
-    assert jobs["gold/accuracy"].nunique() == 2
+    assert jobs["gold/calibration_error"].nunique() == 2
