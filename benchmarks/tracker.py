@@ -1,6 +1,6 @@
 """The tracker's speed: python -m benchmarks.tracker [PART ...]
 
-Parts: long, launches, live, features, bertopic.
+Parts: long, launches, live, bertopic.
 """
 
 import sys
@@ -8,7 +8,6 @@ import tempfile
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import torch
 
 import tdt_torch as tdt
@@ -70,30 +69,6 @@ def live(num_turns=5_000):
         row(name, "ms a turn: first 500, last 500, 99th centile", *(f"{x:.2f}" for x in figures))
 
 
-def features():
-    """A codebook and discovery on AnnoMI's coded sessions, and on ten copies of them."""
-    talk = annomi_themes().drop(columns=["labels", "gold"])
-    # Each copy gets a word of its own in every turn, or it would count as pasted twice.
-    copies = [
-        talk.assign(
-            session=talk["session"] + 1000 * n, utterance_text=talk["utterance_text"] + f" q{c}z"
-        )
-        for n, c in enumerate("abcdefghij")
-    ]
-    for overrides in (["codebook=therapy"], []):
-        settings = tdt.load_settings(*overrides)
-
-        def job(turns, settings=settings):
-            corpus = tdt.prepare(tdt.read_transcripts(turns), settings)
-            tdt.analyse(tdt.train(corpus, settings), corpus)
-
-        usual = min(timed(job, copies[0])[0] for _ in range(3))
-        large = timed(job, pd.concat(copies, ignore_index=True))[0]
-        row(
-            *overrides or ["discovery"], f"{usual:.2f} s", f"{large:.2f} s", f"{large / usual:.1f}x"
-        )
-
-
 def bertopic():
     """Whole processes, with MiniLM downloaded already."""
     path = public("annomi/AnnoMI-simple.csv")
@@ -107,5 +82,5 @@ def bertopic():
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or ("long", "launches", "live", "features", "bertopic"):
+    for chosen in sys.argv[1:] or ("long", "launches", "live", "bertopic"):
         globals()[chosen]()

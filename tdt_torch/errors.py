@@ -9,5 +9,6 @@ class InputError(ValueError):
 
 
 def require(condition: bool, message: str) -> None:
+    """Raise `InputError` with the message unless the condition holds."""
     if not condition:
         raise InputError(message)

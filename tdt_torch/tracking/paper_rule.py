@@ -9,6 +9,7 @@ from tdt_torch.tracking.tracks import Tracks, largest_in_rows
 
 
 def judge_alone(proportions: csr_array, dialogue: Dialogue, topics: Topics) -> Tracks:
+    """The turns' topics, given PLDA's `proportions` [num_turns, num_topics] of their words."""
     owners, num_turns = topics.tracked_of_topic, len(dialogue.sessions)
     tracked = np.flatnonzero(owners >= 0)
     shares = proportions @ csr_array((np.ones(len(tracked), "f4"), (tracked, owners[tracked])))

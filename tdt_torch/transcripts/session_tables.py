@@ -40,6 +40,7 @@ def describe_sessions(
 
 
 def split_labels(cell: str, options: DataOptions) -> list[str]:
+    """The labels that are written in one cell."""
     none = {"", *map(fold_label, options.no_label)}
     parts = cell.split(options.label_separator)
     labels = (tidy(part).removeprefix("[^]").strip() for part in parts)  # Alexander Street's mark
