@@ -24,8 +24,6 @@ Reference = Callable[[Cooccurrence], Iterable[TokenBatch]]
 class TopicScores:
     """The coherence of a model's topics, and what is needed to judge it."""
 
-    """The coherence of each topic's top words."""
-
     by_topic: pd.DataFrame  # a row for each topic, a column for each measure
     random: pd.DataFrame  # the same for lists of random words
     missing: list[list[str]]  # each topic's words that the reference lacks
@@ -50,7 +48,6 @@ def score_topics(
     device: torch.device,
 ) -> TopicScores:
     """Score the words that `top_words` gave in the reference, and random lists drawn by `seed`."""
-    """Score the words that `top_words` gave, and seeded lists of random ones, in the reference."""
     num_topics, size = tops.shape
     if size < 2:  # One word makes no pair to score.
         nothing = pd.DataFrame(np.nan, range(num_topics), options.measures)

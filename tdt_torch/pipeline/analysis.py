@@ -20,7 +20,7 @@ from tdt_torch.evaluation.heldout import splits
 from tdt_torch.evaluation.reference import read_reference, reference_files, session_documents
 from tdt_torch.evaluation.topic_scores import TopicScores, score_topics, top_words
 from tdt_torch.pipeline.coding_sheet import read_coding
-from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.model import NO_TRACKER, Model
 from tdt_torch.pipeline.notices import notices, other_words
 from tdt_torch.pipeline.preparation import changes_since, prepare_for
 from tdt_torch.pipeline.results import Results
@@ -182,10 +182,7 @@ def assign_topics(
 
 def _in_force(model: Model, settings: Settings) -> Settings:
     trained, method = model.settings, settings.tracking.method
-    require(
-        method == "paper" or model.tracker is not None,
-        "This model was trained with tracking.method=paper and has no tracker. Train it again.",
-    )
+    require(method == "paper" or model.tracker is not None, NO_TRACKER)
     tracking = replace(trained.tracking, method=method)
     fixed = {
         key: getattr(trained, key) for key in ("labels", "text", "model", "encoder", "codebook")

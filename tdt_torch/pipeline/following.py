@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdt_torch.errors import InputError, require
-from tdt_torch.pipeline.model import Model
+from tdt_torch.pipeline.model import NO_TRACKER, Model
 from tdt_torch.pipeline.preparation import is_contentful
 from tdt_torch.text.languages import language_of
 from tdt_torch.text.meanings import meanings_of
@@ -72,10 +72,7 @@ class LiveSession:
 
 def follow(model: Model, labels: Iterable[str] | str | None = None) -> LiveSession:
     """A new session, to `add` turns to. Its `labels`, if known, narrow the choice of topics."""
-    require(
-        model.tracker is not None,
-        "This model was trained with tracking.method=paper and has no tracker. Train it again.",
-    )
+    require(model.tracker is not None, NO_TRACKER)
     given = [labels] if isinstance(labels, str) else list(labels or [])
     names = [model.label_renames.get(fold_label(label), label) for label in given]
     for name in names:

@@ -12,6 +12,8 @@ from tdt_torch.text.vocabulary import Vocabulary
 from tdt_torch.tracking.blend import VECTORS
 from tdt_torch.tracking.tracker import Tracker
 
+NO_TRACKER = "This model was trained with tracking.method=paper and has no tracker. Train it again."
+
 
 @dataclass(frozen=True)
 class Model:

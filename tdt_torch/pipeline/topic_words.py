@@ -63,12 +63,15 @@ def _fit(documents: Documents, num_topics: int, settings: Settings, watch: Watch
 
 def _twins_matched(fitted: Fit, topics: Topics, tracker: Tracker, corpus: Corpus) -> Fit:
     """PLDA cannot tell labels that always come together apart, so they follow the tracker."""
-    groups, word_topic = tracker.twins.groups[:-1].numpy(), fitted.word_topic.clone()
-    by_label = word_topic[topics.num_latent :].unflatten(0, (len(topics.labels), -1))
-    taught = tracker.memory.taught.tocsc()
-    for group in np.flatnonzero(np.bincount(groups) > 1):
-        from scipy.optimize import linear_sum_assignment  # slow to import
+    groups = tracker.twins.groups[:-1].numpy()
+    shared = np.flatnonzero(np.bincount(groups) > 1)
+    if not len(shared):
+        return fitted
+    from scipy.optimize import linear_sum_assignment  # slow to import
 
+    word_topic, taught = fitted.word_topic.clone(), tracker.memory.taught.tocsc()
+    by_label = word_topic[topics.num_latent :].unflatten(0, (len(topics.labels), -1))
+    for group in shared:
         twins = np.flatnonzero(groups == group)
         tracked = torch.from_numpy((taught[:, twins].T @ corpus.bags).toarray())
         likeness = normalize(tracked) @ normalize(by_label[twins].sum(dim=1)).T

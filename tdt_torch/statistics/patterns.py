@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from tdt_torch.compute.devices import CPU
 from tdt_torch.statistics.corrections import corrections
 from tdt_torch.statistics.design import Design
 from tdt_torch.statistics.effects import relate
@@ -19,8 +20,6 @@ from tdt_torch.statistics.switches import switch_table
 from tdt_torch.statistics.verdicts import Rules
 from tdt_torch.tracking.tracks import Tracks
 from tdt_torch.transcripts.tables import Transcripts
-
-CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from tdt_torch.compute.devices import CPU
 from tdt_torch.compute.sums import SparseRows
 
 TURNS_AT_ONCE = 20_000
@@ -22,12 +23,11 @@ TURNS_AT_ONCE = 20_000
 
 def summed_vectors(bags: csr_array, words: list[str]) -> np.ndarray:
     """[num_turns, 256]: the sum of the vectors of each bag's words, at unit length or 0."""
-    cpu = torch.device("cpu")
-    by_word = SparseRows.of(_pieces(words), cpu).times(_files()[1])
+    by_word = SparseRows.of(_pieces(words), CPU).times(_files()[1])
     vectors = torch.empty(bags.shape[0], by_word.shape[1], dtype=torch.float16)
     for start in range(0, len(vectors), TURNS_AT_ONCE):
         turns = slice(start, start + TURNS_AT_ONCE)
-        vectors[turns] = normalize(SparseRows.of(bags[turns], cpu).times(by_word))
+        vectors[turns] = normalize(SparseRows.of(bags[turns], CPU).times(by_word))
     return vectors.numpy()
 
 

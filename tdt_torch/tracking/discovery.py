@@ -5,8 +5,6 @@ so each turn is averaged with its neighbours, and only the directions are kept i
 before a turn agrees with the talk after it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -24,17 +22,11 @@ SAME_SUBJECT = 0.4  # the cosine from which two clusters are one subject
 SKETCH_WIDTH = 512  # the random directions that stand in for an encoder's
 
 
-class Subjects(NamedTuple):
-    """Largest first."""
+def find_subjects(dialogue: Dialogue, space: Space | None, most: int, seed: int) -> np.ndarray:
+    """[num_turns]: which of up to `most` subjects, largest first, or -1 for a turn not sampled.
 
-    of_turn: np.ndarray  # [num_turns], or -1 for a turn that was not sampled
-    centres: (
-        Tensor  # [num_subjects, num_dimensions], the sum of each one's turns and their neighbours
-    )
-
-
-def find_subjects(dialogue: Dialogue, space: Space | None, most: int, seed: int) -> Subjects:
-    """Up to `most` subjects. Without a `space` of vectors, the words themselves are compared."""
+    Without a `space` of vectors, the words themselves are compared.
+    """
     from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
 
     random, worded = np.random.default_rng(seed), np.flatnonzero(dialogue.weights)
@@ -48,10 +40,9 @@ def find_subjects(dialogue: Dialogue, space: Space | None, most: int, seed: int)
     if len(turns) > 1:
         tree = linkage(points.double().numpy(), "ward")
         clusters = fcluster(tree, max(most, FIRST_CLUSTERS), "maxclust") - 1
-    clusters = _merged(clusters, points, most)
     of_turn = np.full(len(dialogue.roles), -1)
-    of_turn[turns] = clusters
-    return Subjects(of_turn, _sums(clusters, before + own + after))
+    of_turn[turns] = _merged(clusters, points, most)
+    return of_turn
 
 
 def _surroundings(

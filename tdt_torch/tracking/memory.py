@@ -43,9 +43,11 @@ class Memory:
 
     def rows(self, dialogue: Dialogue) -> np.ndarray:
         """[num_turns]: the row that each turn was in training, or -1."""
-        keys, sessions = _keys(dialogue), dialogue.sessions
+        sessions = dialogue.sessions
         if self.by_whole_session:
             keys = session_hashes(dialogue)[sessions] + dialogue.positions
+        else:
+            keys = _keys(dialogue)
         if np.array_equal(sessions, self.sessions) and np.array_equal(keys, self.keys):
             return np.arange(len(keys))
         known, worded = np.flatnonzero(self.keys), np.flatnonzero(keys)

@@ -9,16 +9,11 @@ from scipy.sparse import csr_array
 
 from tdt_torch.tracking.blend import TABLES, VECTORS
 from tdt_torch.tracking.directions import Directions
-from tdt_torch.tracking.dynamics import Dynamics
 from tdt_torch.tracking.memory import Memory
-from tdt_torch.tracking.mentions import Mentions
-from tdt_torch.tracking.other import Other
-from tdt_torch.tracking.tracker import Tracker
-from tdt_torch.tracking.twins import Twins
+from tdt_torch.tracking.tracker import PARTS, Tracker
 from tdt_torch.tracking.word_tables import WordTables
 
 EVIDENCE = {TABLES: WordTables, VECTORS: Directions}
-PARTS = {"dynamics": Dynamics, "other": Other, "twins": Twins, "mentions": Mentions}
 SPARSE = ("data", "indices", "indptr")
 
 

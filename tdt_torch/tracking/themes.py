@@ -65,8 +65,8 @@ def codebook_themes(dialogue: Dialogue, descriptions: np.ndarray, with_other: bo
 def discovered_themes(dialogue: Dialogue, most: int, seed: int) -> Themes:
     """A theme for each of the dialogue's subjects, up to `most` of them, largest first."""
     space = None if dialogue.meanings.vectors is None else Space.of(dialogue)
-    subjects = find_subjects(dialogue, space, most, seed)
-    directions = space and Directions.first(space, torch.zeros_like(subjects.centres))
-    number, every_session = len(subjects.centres), np.ones(len(dialogue.label_slots), bool)
-    guess, no_twins = subjects.of_turn, np.arange(number + 1)
+    guess = find_subjects(dialogue, space, most, seed)
+    number, every_session = int(guess.max()) + 1, np.ones(len(dialogue.label_slots), bool)
+    directions = space and Directions.first(space, torch.zeros(number, len(space.centre)))
+    no_twins = np.arange(number + 1)
     return Themes(number, every_session, False, directions, guess, no_twins, anchored=False)

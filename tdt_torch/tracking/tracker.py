@@ -20,7 +20,8 @@ OFF_LABEL_SAY = 0.5  # how much a turn that is surely Other still says about the
 # An encoder errs alike on neighbouring turns, which the chain takes for separate witnesses. This
 # part of the log-odds that rest on vectors is therefore left out of `probability`.
 ECHO = 0.35
-PARTS = ("dynamics", "other", "twins", "mentions")  # dataclasses of tensors and numbers
+# Dataclasses of tensors and numbers, which are all moved and saved alike.
+PARTS = {"dynamics": Dynamics, "other": Other, "twins": Twins, "mentions": Mentions}
 
 
 class Judged(NamedTuple):
