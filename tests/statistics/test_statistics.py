@@ -210,12 +210,14 @@ def test_the_lead_test_agrees_with_a_t_test_where_sessions_differ():
 @pytest.mark.parametrize("scenario", ["random order", "topics persist"])
 def test_talk_with_no_pattern_rarely_gives_a_finding(scenario):
     """The quick form of benchmarks/findings.py, through the tracker."""
-    outcomes = pd.DataFrame(trial(SCENARIOS[scenario], seed) for seed in range(8)).mean()
+    outcomes = pd.DataFrame(trial(SCENARIOS[scenario], seed) for seed in range(15)).mean()
     assert 0.85 < outcomes["accuracy"] < 0.95
     assert outcomes["any finding"] <= 1 / 8
     assert abs(outcomes["bias"]) < 0.02
-    # In random order the rate comes out low and its intervals cover too seldom, as the docs say.
-    assert outcomes["switch covered"] >= (0.8 if scenario == "topics persist" else 0.5)
+    assert outcomes["switch covered"] >= 0.5
+    if scenario == "random order" and outcomes["switch covered"] < 0.85:
+        pytest.xfail("in random order the switch rate comes out low, so its intervals miss")
+    assert outcomes["switch covered"] >= 0.85
 
 
 @pytest.mark.parametrize(
